@@ -1,0 +1,262 @@
+#include "base/cache.h"
+
+#include "base/cancel.h"
+#include "base/limits.h"
+#include "base/numbers.h"
+
+#include <inttypes.h>
+
+#define RETIRED_BYTES (4 * RFS_MIB)
+#define BLOCK_OVERHEAD (sizeof(RfsBlock) + 64) /* with the allocator's and the table's share */
+
+struct RfsCache {
+    uint64_t capacity;
+    _Atomic int64_t used;
+    _Atomic uint64_t last_owner;
+
+    GMutex lock; /* guards the rest, and each cached block's place in a queue */
+    GCond load_ended;
+    GHashTable *blocks;  /* key -> block, holding one reference */
+    GHashTable *loading; /* keys */
+    GQueue live;         /* most recently used first */
+    GQueue retired;
+    uint64_t retired_bytes;
+};
+
+static guint hash_key(const void *pointer)
+{
+    const RfsCacheKey *key = pointer;
+    return (guint)rfs_mix(key->owner << 40 ^ key->detail << 20 ^ key->number);
+}
+
+static gboolean equal_keys(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(RfsCacheKey)) == 0;
+}
+
+RfsCache *rfs_cache_new(uint64_t capacity)
+{
+    RfsCache *cache = g_new0(RfsCache, 1);
+
+    cache->capacity = capacity;
+    g_mutex_init(&cache->lock);
+    g_cond_init(&cache->load_ended);
+    cache->blocks =
+        g_hash_table_new_full(hash_key, equal_keys, NULL, (GDestroyNotify)rfs_block_unref);
+    cache->loading = g_hash_table_new(hash_key, equal_keys);
+    return cache;
+}
+
+void rfs_cache_free(RfsCache *cache)
+{
+    g_hash_table_unref(cache->blocks);
+    g_hash_table_unref(cache->loading);
+    g_cond_clear(&cache->load_ended);
+    g_mutex_clear(&cache->lock);
+    g_free(cache);
+}
+
+uint64_t rfs_cache_new_owner(RfsCache *cache)
+{
+    return ++cache->last_owner;
+}
+
+uint64_t rfs_cache_used(const RfsCache *cache)
+{
+    return (uint64_t)cache->used;
+}
+
+static bool is_oversized(const RfsBlock *block)
+{
+    return block->size > block->cache->capacity / 2;
+}
+
+/* Moves a block to the front of `queue`, or out of any queue. */
+static void requeue(RfsBlock *block, GQueue *queue)
+{
+    RfsCache *cache = block->cache;
+
+    if (block->queue)
+        g_queue_unlink(block->queue, &block->link);
+    if (block->queue == &cache->retired)
+        cache->retired_bytes -= block->size + BLOCK_OVERHEAD;
+    if (queue == &cache->retired)
+        cache->retired_bytes += block->size + BLOCK_OVERHEAD;
+    if (queue)
+        g_queue_push_head_link(queue, &block->link);
+    block->queue = queue;
+    if (is_oversized(block))
+        block->used_at = g_get_monotonic_time();
+}
+
+static void evict(RfsBlock *block)
+{
+    requeue(block, NULL);
+    g_hash_table_remove(block->cache->blocks, &block->key);
+}
+
+/* Evicting a block in use frees nothing. An oversized one always breaks the cap, and without a
+ * moment's grace it would be loaded again for each piece that is read from it. */
+static bool is_evictable(const RfsBlock *block)
+{
+    return block->references == 1 &&
+           (!is_oversized(block) || g_get_monotonic_time() - block->used_at > G_TIME_SPAN_SECOND);
+}
+
+static void evict_from(RfsCache *cache, GQueue *queue)
+{
+    for (GList *link = queue->tail; link && rfs_cache_used(cache) > cache->capacity;) {
+        RfsBlock *block = link->data;
+        link = link->prev;
+        if (is_evictable(block))
+            evict(block);
+    }
+}
+
+void rfs_cache_charge(RfsCache *cache, int64_t bytes)
+{
+    if ((uint64_t)(cache->used += bytes) <= cache->capacity || bytes <= 0)
+        return;
+
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    evict_from(cache, &cache->retired);
+    evict_from(cache, &cache->live);
+}
+
+RfsBlock *rfs_block_new(RfsCache *cache, uint64_t size, GError **error)
+{
+    int64_t cost = (int64_t)(size + BLOCK_OVERHEAD);
+
+    rfs_cache_charge(cache, cost);
+    RfsBlock *block = g_try_malloc(sizeof *block + size);
+    if (!block) {
+        rfs_cache_charge(cache, -cost);
+        return rfs_fail_null(error, RFS_ERROR_MEMORY, "no memory for %" PRIu64 " bytes", size);
+    }
+    *block = (RfsBlock){.size = size, .cache = cache, .references = 1, .link.data = block};
+    return block;
+}
+
+RfsBlock *rfs_block_new_table(RfsCache *cache, uint64_t size, const char *what, GError **error)
+{
+    if (size > cache->capacity / 2)
+        return rfs_fail_null(error, RFS_ERROR_MEMORY,
+                             "%s does not fit in memory; it needs --memory %" PRIu64 "M", what,
+                             rfs_divide_up(2 * size, RFS_MIB));
+
+    RfsBlock *block = rfs_block_new(cache, size, error);
+    if (block)
+        memset(block->data, 0, size);
+    return block;
+}
+
+RfsBlock *rfs_block_new_copy(RfsCache *cache, RfsBytes content, GError **error)
+{
+    RfsBlock *block = rfs_block_new(cache, content.size, error);
+    if (block && content.size)
+        memcpy(block->data, content.data, content.size);
+    return block;
+}
+
+void rfs_block_unref(RfsBlock *block)
+{
+    if (--block->references > 0)
+        return;
+    block->cache->used -= (int64_t)(block->size + BLOCK_OVERHEAD);
+    g_free(block);
+}
+
+/* Waits out any load of `key`. Call with the lock held. */
+static bool look_up(RfsCache *cache, RfsCacheKey key, RfsBlock **block, GError **error)
+{
+    while (!(*block = g_hash_table_lookup(cache->blocks, &key))) {
+        if (!g_hash_table_contains(cache->loading, &key))
+            return true;
+        if (!rfs_wait(&cache->load_ended, &cache->lock, error))
+            return false;
+    }
+    (*block)->references++;
+    return true;
+}
+
+RfsBlock *rfs_cache_find(RfsCache *cache, RfsCacheKey key)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    RfsBlock *block;
+
+    if (look_up(cache, key, &block, NULL) && block)
+        requeue(block, block->queue);
+    return block;
+}
+
+/* Gives up the lock until end_load(). */
+static void begin_load(RfsCache *cache, RfsCacheKey *key)
+{
+    g_hash_table_add(cache->loading, key);
+    g_mutex_unlock(&cache->lock);
+}
+
+static void end_load(RfsCache *cache, RfsCacheKey *key)
+{
+    g_mutex_lock(&cache->lock);
+    g_hash_table_remove(cache->loading, key);
+    g_cond_broadcast(&cache->load_ended);
+}
+
+bool rfs_cache_take_turn(RfsCache *cache, RfsCacheKey key,
+                         bool (*work)(void *request, GError **error), void *request, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+
+    while (g_hash_table_contains(cache->loading, &key))
+        if (!rfs_wait(&cache->load_ended, &cache->lock, error))
+            return false;
+    begin_load(cache, &key);
+    bool done = work(request, error);
+    end_load(cache, &key);
+    return done;
+}
+
+RfsBlock *rfs_cache_get(RfsCache *cache, RfsCacheKey key, RfsBlockLoader load, void *request,
+                        GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    RfsBlock *block;
+
+    if (!look_up(cache, key, &block, error))
+        return NULL;
+    if (!block) {
+        begin_load(cache, &key);
+        block = load(request, error);
+        end_load(cache, &key);
+        if (!block)
+            return NULL;
+        block->key = key;
+        block->references++;
+        g_hash_table_insert(cache->blocks, &block->key, block);
+    }
+    requeue(block, &cache->live);
+    return block;
+}
+
+void rfs_block_retire(RfsBlock *block)
+{
+    RfsCache *cache = block->cache;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+
+    if (!block->queue)
+        return;
+    requeue(block, &cache->retired);
+    while (cache->retired_bytes > RETIRED_BYTES && cache->retired.length > 1)
+        evict(cache->retired.tail->data);
+}
+
+void rfs_block_demote(RfsBlock *block)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&block->cache->lock);
+
+    if (!block->queue)
+        return;
+    g_queue_unlink(block->queue, &block->link);
+    g_queue_push_tail_link(block->queue, &block->link);
+}

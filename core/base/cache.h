@@ -1,0 +1,81 @@
+/* The memory cap, and the one cache that lives under it.
+ *
+ * Every buffer of any size is a block, and every block is charged against the cap, cached or not.
+ * A charge never blocks: it makes room by evicting the least recently used cached blocks. So all
+ * that is cached must be possible to load again. Every function is thread-safe. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#include <stdalign.h>
+
+typedef struct RfsCache RfsCache;
+
+typedef struct {
+    uint64_t owner; /* from rfs_cache_new_owner() */
+    uint64_t number;
+    uint64_t detail;
+} RfsCacheKey;
+
+typedef struct {
+    size_t size;
+
+    /* Private to the cache. */
+    RfsCache *cache;
+    RfsCacheKey key;
+    _Atomic int references;
+    GQueue *queue;
+    GList link;
+    int64_t used_at;
+
+    alignas(16) uint8_t data[];
+} RfsBlock;
+
+RfsCache *rfs_cache_new(uint64_t capacity);
+void rfs_cache_free(RfsCache *cache);
+
+/* A number that no earlier call returned. The blocks of an owner that is gone just age out. */
+uint64_t rfs_cache_new_owner(RfsCache *cache);
+
+/* Accounts for memory that is not in a block. A negative amount gives it back. */
+void rfs_cache_charge(RfsCache *cache, int64_t bytes);
+uint64_t rfs_cache_used(const RfsCache *cache);
+
+/* An uncached block of unset bytes. */
+RfsBlock *rfs_block_new(RfsCache *cache, uint64_t size, GError **error);
+
+/* A zeroed block for a table that grows with a view. It is refused if it would crowd out all else;
+ * `what` names it in that error. */
+RfsBlock *rfs_block_new_table(RfsCache *cache, uint64_t size, const char *what, GError **error);
+
+RfsBlock *rfs_block_new_copy(RfsCache *cache, RfsBytes content, GError **error);
+void rfs_block_unref(RfsBlock *block);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsBlock, rfs_block_unref)
+
+static inline RfsBytes rfs_block_bytes(const RfsBlock *block)
+{
+    return rfs_bytes(block->data, block->size);
+}
+
+typedef RfsBlock *(*RfsBlockLoader)(void *request, GError **error);
+
+/* Returns a reference to the block of `key`, which `load` makes if it is missing. Threads that ask
+ * for the same key meanwhile wait for that one load. No lock is held while it runs. */
+RfsBlock *rfs_cache_get(RfsCache *cache, RfsCacheKey key, RfsBlockLoader load, void *request,
+                        GError **error);
+
+/* The same without loading: NULL unless the block is cached, or on its way. */
+RfsBlock *rfs_cache_find(RfsCache *cache, RfsCacheKey key);
+
+/* Runs `work` once no other thread is doing so for `key`, and caches nothing. */
+RFS_MUST_USE bool rfs_cache_take_turn(RfsCache *cache, RfsCacheKey key,
+                                      bool (*work)(void *request, GError **error), void *request,
+                                      GError **error);
+
+/* Says that a cached block has probably had its last use. Only a few such blocks are kept, so a
+ * stream reuses warm memory instead of flushing everything else out of the cache. */
+void rfs_block_retire(RfsBlock *block);
+
+/* Milder: the block stays, but is the first to go when room is needed. */
+void rfs_block_demote(RfsBlock *block);

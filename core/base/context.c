@@ -1,0 +1,70 @@
+#include "base/context.h"
+
+#include "base/limits.h"
+
+#include <inttypes.h>
+
+#define SCANNER_MEMORY (8 * RFS_MIB)
+
+static const char *const stat_names[RFS_STAT_COUNT] = {
+    [RFS_STAT_REQUESTS] = "requests",
+    [RFS_STAT_SOURCE_READS] = "source_reads",
+    [RFS_STAT_SOURCE_BYTES] = "source_bytes",
+    [RFS_STAT_SIEVED_READS] = "sieved_reads",
+    [RFS_STAT_PREFETCH_BYTES] = "prefetch_bytes",
+    [RFS_STAT_PREFETCH_HITS] = "prefetch_hits",
+    [RFS_STAT_PREFETCH_WASTE] = "prefetch_waste",
+    [RFS_STAT_GROUPS_LOADED] = "groups_loaded",
+    [RFS_STAT_PRIMED_FILES] = "primed_files",
+    [RFS_STAT_PUSHED_FILES] = "pushed_files",
+    [RFS_STAT_POSITIONS_WALKED] = "positions_walked",
+    [RFS_STAT_CHECKSUM_FAILURES] = "checksum_failures",
+    [RFS_STAT_OPEN_FILES] = "open_files",
+};
+
+RfsContext *rfs_context_new(const RfsOptions *options)
+{
+    RfsContext *context = g_new0(RfsContext, 1);
+
+    context->options = *options;
+    context->cache = rfs_cache_new(options->memory);
+    sem_init(&context->inflating, 0, rfs_context_scanners(context));
+    return context;
+}
+
+void rfs_context_free(RfsContext *context)
+{
+    sem_destroy(&context->inflating);
+    rfs_cache_free(context->cache);
+    g_free(context);
+}
+
+void rfs_put_stats(GString *out, const RfsContext *context)
+{
+    rfs_put_text(out, "{\n");
+    for (int stat = 0; stat < RFS_STAT_COUNT; stat++)
+        g_string_append_printf(out, "  \"%s\": %*" PRId64 ",\n", stat_names[stat],
+                               36 - (int)strlen(stat_names[stat]), (int64_t)context->stats[stat]);
+    g_string_append_printf(out, "  \"memory\": %30" PRIu64 "\n}\n", rfs_cache_used(context->cache));
+}
+
+unsigned rfs_context_scanners(const RfsContext *context)
+{
+    return (unsigned)CLAMP(context->options.memory / SCANNER_MEMORY, 1, context->options.workers);
+}
+
+void rfs_progress_advance(RfsProgress *progress, uint64_t amount)
+{
+    if (!progress || !progress->context->options.progress)
+        return;
+
+    uint64_t done = progress->done += amount;
+    if (done < progress->total)
+        progress->context->options.progress(progress->activity, done, progress->total);
+}
+
+void rfs_progress_end(RfsProgress *progress)
+{
+    if (progress->context->options.progress)
+        progress->context->options.progress(progress->activity, progress->total, progress->total);
+}

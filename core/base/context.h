@@ -1,0 +1,59 @@
+/* What all layers of one open collection share: options, the cache and counters. */
+#pragma once
+
+#include "base/cache.h"
+#include "base/options.h"
+
+#include <semaphore.h>
+
+typedef enum {
+    RFS_STAT_REQUESTS,
+    RFS_STAT_SOURCE_READS,
+    RFS_STAT_SOURCE_BYTES,
+    RFS_STAT_SIEVED_READS,
+    RFS_STAT_PREFETCH_BYTES,
+    RFS_STAT_PREFETCH_HITS,
+    RFS_STAT_PREFETCH_WASTE,
+    RFS_STAT_GROUPS_LOADED,
+    RFS_STAT_PRIMED_FILES,
+    RFS_STAT_PUSHED_FILES,
+    RFS_STAT_POSITIONS_WALKED,
+    RFS_STAT_CHECKSUM_FAILURES,
+    RFS_STAT_OPEN_FILES,
+    RFS_STAT_COUNT,
+} RfsStat;
+
+typedef struct {
+    RfsOptions options;
+    RfsCache *cache;
+    sem_t inflating; /* bounds the memory that spans on their way in can take */
+    _Atomic int64_t stats[RFS_STAT_COUNT];
+} RfsContext;
+
+RfsContext *rfs_context_new(const RfsOptions *options);
+void rfs_context_free(RfsContext *context);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsContext, rfs_context_free)
+
+static inline void rfs_count(RfsContext *context, RfsStat stat, int64_t amount)
+{
+    context->stats[stat] += amount;
+}
+
+/* The counters as a JSON object. Its size never varies, so that `stat` and a later read agree. */
+void rfs_put_stats(GString *out, const RfsContext *context);
+
+/* How many passes over whole shards may run at once within the options' workers and memory. */
+unsigned rfs_context_scanners(const RfsContext *context);
+
+/* One piece of long work, which several threads may advance. */
+typedef struct {
+    const RfsContext *context;
+    const char *activity;
+    uint64_t total;
+    _Atomic uint64_t done;
+} RfsProgress;
+
+/* `progress` may be NULL. */
+void rfs_progress_advance(RfsProgress *progress, uint64_t amount);
+void rfs_progress_end(RfsProgress *progress);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsProgress, rfs_progress_end)

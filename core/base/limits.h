@@ -1,0 +1,14 @@
+/* The limits that the manual states. Input past one gets a refusal that names it. */
+#pragma once
+
+#include <stdint.h>
+
+#define RFS_KIB ((uint64_t)1 << 10)
+#define RFS_MIB ((uint64_t)1 << 20)
+
+#define RFS_MAX_RECORD_SIZE (((uint64_t)1 << 31) - 1)
+#define RFS_MAX_VIEW_RECORDS ((uint64_t)1 << 36)
+#define RFS_MAX_SHARDS 1000000
+#define RFS_MAX_OPERATORS 64
+#define RFS_MAX_FEATURE_KEYS 65536
+#define RFS_MAX_CLASSES 100000

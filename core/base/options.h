@@ -1,0 +1,39 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/uio.h>
+
+/* Everything a user can set. Strings are borrowed, and lists end with NULL or are NULL. */
+typedef struct {
+    char *index_dir;
+    uint64_t workers;
+    uint64_t max_open_files;
+    uint64_t memory;
+    bool no_verify;
+    bool strict;
+    bool rebuild; /* ignore saved indexes */
+
+    uint64_t prefetch;
+    uint64_t group_queue;
+    uint64_t sieve_gap;
+    uint64_t sieve_block;
+    uint64_t sieve_buffer;
+    bool lock;
+
+    char **exclude;
+    bool lines;
+    char *image_key;
+    char *label_key;
+    char *class_names;
+    char **list_keys;
+    char **views; /* NAME=PATH */
+
+    /* Every byte of a shard comes through here, so a test can fail or shorten any read. */
+    ssize_t (*preadv)(int fd, const struct iovec *pieces, int count, off_t offset);
+
+    /* Told of long work, from any thread. `done` equals `total` when it ends. May be NULL. */
+    void (*progress)(const char *activity, uint64_t done, uint64_t total);
+} RfsOptions;
+
+RfsOptions rfs_options_default(void);

@@ -1,0 +1,58 @@
+#include "base/parallel.h"
+
+#include "base/cancel.h"
+
+typedef struct {
+    RfsTask task;
+    void *data;
+    const RfsCancel *cancel;
+    size_t count;
+
+    GMutex lock; /* guards the rest */
+    size_t next;
+    size_t failed_index;
+    GError *failure;
+} Loop;
+
+static bool claim(Loop *loop, size_t *index)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
+    *index = loop->next++;
+    return *index < loop->count && !loop->failure;
+}
+
+static void *work(void *data)
+{
+    Loop *loop = data;
+    size_t index;
+
+    rfs_cancel_set(loop->cancel);
+    while (claim(loop, &index)) {
+        g_autoptr(GError) error = NULL;
+        if (rfs_keep_going(&error) && loop->task(loop->data, index, &error))
+            continue;
+
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
+        if (!loop->failure || index < loop->failed_index) {
+            g_clear_error(&loop->failure);
+            loop->failure = g_steal_pointer(&error);
+            loop->failed_index = index;
+        }
+    }
+    return NULL;
+}
+
+bool rfs_parallel_for(size_t count, unsigned workers, RfsTask task, void *data, GError **error)
+{
+    Loop loop = {.task = task, .data = data, .cancel = rfs_cancel_get(), .count = count};
+    g_autoptr(GPtrArray) helpers = g_ptr_array_new();
+
+    g_mutex_init(&loop.lock);
+    while (helpers->len + 1 < MIN(count, workers))
+        g_ptr_array_add(helpers, g_thread_new("rfs-worker", work, &loop));
+    work(&loop);
+    for (unsigned i = 0; i < helpers->len; i++)
+        g_thread_join(helpers->pdata[i]);
+    g_mutex_clear(&loop.lock);
+    return !loop.failure || rfs_fail_with(error, &loop.failure);
+}

@@ -1,0 +1,136 @@
+#include "base/text.h"
+
+#include "base/numbers.h"
+
+bool rfs_is_text(RfsBytes bytes)
+{
+    return !bytes.size || g_utf8_validate_len((const char *)bytes.data, bytes.size, NULL);
+}
+
+/* How many bytes from `text` on can be shown as they are: a run of ASCII, or one character. */
+static size_t printable_size(const char *text, size_t size)
+{
+    size_t run = 0;
+
+    while (run < size && g_ascii_isprint(text[run]))
+        run++;
+    if (run)
+        return run;
+
+    gunichar character = g_utf8_get_char_validated(text, (gssize)size);
+    if (!g_unichar_validate(character) || g_unichar_iscntrl(character) || character == 0x2028 ||
+        character == 0x2029)
+        return 0;
+    return (size_t)(g_utf8_next_char(text) - text);
+}
+
+void rfs_put_printable(GString *out, RfsBytes text)
+{
+    for (size_t at = 0; at < text.size;) {
+        const char *next = (const char *)text.data + at;
+        size_t size = printable_size(next, text.size - at);
+
+        if (size) {
+            rfs_put(out, rfs_bytes(next, size));
+        } else if (*next == '\t' || *next == '\n' || *next == '\r') {
+            rfs_put_text(out, *next == '\t' ? "\\t" : *next == '\n' ? "\\n" : "\\r");
+        } else {
+            g_string_append_printf(out, "\\x%02x", text.data[at]);
+        }
+        at += MAX(size, 1);
+    }
+}
+
+void rfs_put_field(GString *out, const char *text)
+{
+    while (*text) {
+        size_t size = strcspn(text, "\\");
+        rfs_put_printable(out, rfs_bytes(text, size));
+        for (text += size; *text == '\\'; text++)
+            rfs_put_text(out, "\\\\");
+    }
+}
+
+void rfs_put_decimal(GString *out, uint64_t value, unsigned width)
+{
+    unsigned digits = MAX(width, rfs_digit_count(value));
+    uint8_t *text = rfs_extend(out, digits);
+
+    for (; digits--; value /= 10)
+        text[digits] = (uint8_t)('0' + value % 10);
+}
+
+void rfs_put_signed(GString *out, int64_t value)
+{
+    if (value < 0)
+        rfs_put_text(out, "-");
+    rfs_put_decimal(out, value < 0 ? -(uint64_t)value : (uint64_t)value, 0);
+}
+
+void rfs_put_quantity(GString *out, uint64_t count, const char *noun)
+{
+    rfs_put_decimal(out, count, 0);
+    g_string_append_printf(out, " %s%s", noun, count == 1 ? "" : "s");
+}
+
+bool rfs_eat(const char **text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+
+    if (strncmp(*text, prefix, size) != 0)
+        return false;
+    *text += size;
+    return true;
+}
+
+bool rfs_eat_digits(const char **text, uint64_t *value)
+{
+    char *end;
+
+    if (!g_ascii_isdigit(**text))
+        return false;
+    errno = 0;
+    *value = strtoull(*text, &end, 10);
+    if (errno)
+        return false;
+    *text = end;
+    return true;
+}
+
+bool rfs_eat_number(const char **text, uint64_t *value)
+{
+    return !(**text == '0' && g_ascii_isdigit((*text)[1])) && rfs_eat_digits(text, value);
+}
+
+char *rfs_read_text(const char *path, GError **error)
+{
+    g_autofree char *content = NULL;
+    gsize size;
+
+    if (!g_file_get_contents(path, &content, &size, error))
+        return NULL;
+    if (g_str_has_prefix(content, "\xff\xfe") || g_str_has_prefix(content, "\xfe\xff")) {
+        g_autofree char *wide = g_steal_pointer(&content);
+        content = g_convert(wide, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
+    }
+    if (!content || strlen(content) != size)
+        return rfs_fail_null(error, RFS_ERROR_SOURCE, "%s is not text; save it as UTF-8", path);
+
+    const char *text = content;
+    rfs_eat(&text, "\xef\xbb\xbf");
+    return g_strdup(text);
+}
+
+GPtrArray *rfs_read_lines(const char *path, GError **error)
+{
+    g_autofree char *text = rfs_read_text(path, error);
+    if (!text)
+        return NULL;
+
+    g_auto(GStrv) lines = g_strsplit_set(text, "\r\n", -1);
+    GPtrArray *kept = g_ptr_array_new_with_free_func(g_free);
+    for (char **line = lines; *line; line++)
+        if (*g_strstrip(*line))
+            g_ptr_array_add(kept, g_strdup(*line));
+    return kept;
+}

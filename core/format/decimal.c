@@ -1,0 +1,88 @@
+#include "format/decimal.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+typedef struct {
+    uint64_t digits;
+    int exponent; /* of the last digit */
+} Decimal;
+
+static bool reads_back(Decimal decimal, float value)
+{
+    char text[32];
+
+    g_snprintf(text, sizeof text, "%" PRIu64 "e%d", decimal.digits, decimal.exponent);
+    return strtof(text, NULL) == value;
+}
+
+/* A double has 29 bits to spare, so it can tell which decimals lie between the midpoints to a
+ * float's neighbours. Only one that all but touches a midpoint needs the slow, exact test. Trying
+ * each precision with printf instead would take most of the time of rendering JSON. */
+static Decimal shortest(float value)
+{
+    const double doubt = 1e-14;
+    double below = ((double)value + nextafterf(value, 0)) / 2;
+    double above =
+        value == FLT_MAX ? 2.0 * value - below : ((double)value + nextafterf(value, INFINITY)) / 2;
+    int exponent = (int)floor(log10(value));
+
+    for (double scale = pow(10, -exponent);; scale *= 10, exponent--) {
+        double scaled = value * scale, low = below * scale, high = above * scale;
+        double nearest = rint(scaled);
+        /* Below a power of two the interval is narrower, so the far side may be the one to fit. */
+        double candidates[] = {nearest, nearest < scaled ? nearest + 1 : nearest - 1};
+
+        for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+            Decimal decimal = {(uint64_t)candidates[i], exponent};
+            double margin = MIN(candidates[i] - low, high - candidates[i]) / scaled;
+            if (margin > doubt || (margin > -doubt && reads_back(decimal, value)))
+                return decimal;
+        }
+    }
+}
+
+void rfs_put_float(GString *out, float value)
+{
+    if (signbit(value) && !isnan(value))
+        rfs_put_text(out, "-");
+    if (!isfinite(value) || value == 0) {
+        rfs_put_text(out, isnan(value) ? "NaN" : isinf(value) ? "Infinity" : "0.0");
+        return;
+    }
+
+    Decimal decimal = shortest(fabsf(value));
+    for (; decimal.digits % 10 == 0; decimal.digits /= 10)
+        decimal.exponent++;
+    int count = (int)rfs_digit_count(decimal.digits), magnitude = decimal.exponent + count - 1;
+
+    if (magnitude < -4 || magnitude >= 16) {
+        rfs_put_decimal(out, decimal.digits, 0);
+        if (count > 1)
+            g_string_insert_c(out, (gssize)out->len - count + 1, '.');
+        rfs_put_text(out, "e");
+        rfs_put_signed(out, magnitude);
+    } else if (decimal.exponent >= 0) {
+        rfs_put_decimal(out, decimal.digits, 0);
+        memset(rfs_extend(out, decimal.exponent), '0', decimal.exponent);
+        rfs_put_text(out, ".0");
+    } else {
+        rfs_put_decimal(out, decimal.digits, 1 - decimal.exponent);
+        g_string_insert_c(out, (gssize)out->len + decimal.exponent, '.');
+    }
+}
+
+void rfs_put_number_lines(GString *out, RfsValues values)
+{
+    for (RfsValue value; rfs_values_next(&values, &value);) {
+        if (values.kind == RFS_KIND_FLOAT)
+            rfs_put_float(out, value.real);
+        else
+            rfs_put_signed(out, value.integer);
+        rfs_put_text(out, "\n");
+    }
+}

@@ -1,0 +1,36 @@
+/* What a bytes value holds, judged by its content. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* Saved columns hold these numbers: add new ones at the end. */
+typedef enum {
+    RFS_MEDIA_BIN,
+    RFS_MEDIA_TXT,
+    RFS_MEDIA_JPG,
+    RFS_MEDIA_PNG,
+    RFS_MEDIA_GIF,
+    RFS_MEDIA_WEBP,
+    RFS_MEDIA_BMP,
+    RFS_MEDIA_TIF,
+    RFS_MEDIA_WAV,
+    RFS_MEDIA_FLAC,
+    RFS_MEDIA_MP3,
+    RFS_MEDIA_OGG,
+    RFS_MEDIA_MP4,
+    RFS_MEDIA_NPY,
+    RFS_MEDIA_COUNT,
+} RfsMedia;
+
+/* Text comes first, so that the caption "BMW" is no bitmap. */
+RfsMedia rfs_media_of(RfsBytes value);
+
+const char *rfs_media_extension(RfsMedia media);
+
+static inline bool rfs_media_is_image(RfsMedia media)
+{
+    return media >= RFS_MEDIA_JPG && media <= RFS_MEDIA_TIF;
+}
+
+/* Whether rfs_media_of() is an image, without reading all of a long text to find out. */
+bool rfs_is_image(RfsBytes value);

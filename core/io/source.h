@@ -1,0 +1,48 @@
+/* Source files, and the pool that bounds how many are open. Thread-safe. */
+#pragma once
+
+#include "base/context.h"
+
+#include <sys/stat.h>
+
+typedef struct RfsPool RfsPool;
+
+RfsPool *rfs_pool_new(RfsContext *context);
+void rfs_pool_free(RfsPool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsPool, rfs_pool_free)
+
+/* A file as it was when first seen. Times are in nanoseconds. */
+typedef struct {
+    RfsContext *context;
+    RfsPool *pool;
+    char *path;
+    uint64_t size;
+    int64_t mtime, ctime;
+    mode_t readers; /* S_IRGRP and S_IROTH, where they really grant reading */
+    gid_t group;
+    GSList *idle; /* private to the pool */
+} RfsSource;
+
+void rfs_source_init(RfsSource *source, RfsPool *pool, const char *path, const struct stat *status);
+void rfs_source_clear(RfsSource *source);
+
+/* An open source, lent to one request at a time. Byte-range locks belong to the descriptor, so no
+ * other request can release them. */
+typedef struct RfsDescriptor RfsDescriptor;
+
+/* Waits if the pool's limit is reached, so a thread must not hold two. With the `lock` option it
+ * also waits for a shared lock on the range. */
+RfsDescriptor *rfs_source_acquire(RfsSource *source, uint64_t offset, uint64_t size,
+                                  GError **error);
+void rfs_descriptor_release(RfsDescriptor *descriptor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsDescriptor, rfs_descriptor_release)
+
+/* Fills all of `pieces`, which it may modify. An early end of the file is an error. */
+RFS_MUST_USE bool rfs_descriptor_read(RfsDescriptor *descriptor, struct iovec *pieces, int count,
+                                      uint64_t offset, GError **error);
+
+RFS_MUST_USE bool rfs_source_read(RfsSource *source, uint64_t offset, void *buffer, size_t size,
+                                  GError **error);
+
+/* Fails if anything was done to the file since it was first seen. */
+RFS_MUST_USE bool rfs_source_check_untouched(RfsSource *source, GError **error);
