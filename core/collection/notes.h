@@ -1,0 +1,20 @@
+/* What is worth telling about a collection, short of a failure. Not thread-safe. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *path;
+    char *reason;
+} RfsSkipped;
+
+typedef struct {
+    GPtrArray *warnings; /* of text */
+    GArray *skipped;     /* of RfsSkipped */
+} RfsNotes;
+
+void rfs_notes_init(RfsNotes *notes);
+void rfs_notes_clear(RfsNotes *notes);
+
+void rfs_warn(RfsNotes *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void rfs_skip(RfsNotes *notes, const char *path, const char *reason);

@@ -1,0 +1,102 @@
+#include "collection/warnings.h"
+
+#include "collection/naming.h"
+#include "shard/shard.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    char *pattern;
+    uint64_t total;
+    GHashTable *members;
+} Set;
+
+static void free_set(void *data)
+{
+    Set *set = data;
+
+    g_hash_table_unref(set->members);
+    g_free(set->pattern);
+    g_free(set);
+}
+
+static void check_sets(const GPtrArray *shards, RfsNotes *notes)
+{
+    g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func(free_set);
+    g_autoptr(GHashTable) by_pattern = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (unsigned i = 0; i < shards->len; i++) {
+        const char *path = ((const RfsShard *)shards->pdata[i])->source.path;
+        RfsSetMember member;
+        if (!rfs_parse_set_member(path, &member))
+            continue;
+
+        /* What follows the total is left out, since some members may be compressed. */
+        const char *total = path + member.end + strlen("-of-");
+        g_autofree char *pattern = g_strdup_printf("%.*s*-of-%.*s", (int)member.start, path,
+                                                   (int)strspn(total, "0123456789"), total);
+        Set *set = g_hash_table_lookup(by_pattern, pattern);
+        if (!set) {
+            set = g_new(Set, 1);
+            *set = (Set){g_steal_pointer(&pattern), member.total, g_hash_table_new(NULL, NULL)};
+            g_ptr_array_add(sets, set);
+            g_hash_table_insert(by_pattern, set->pattern, set);
+        }
+        g_hash_table_add(set->members, GSIZE_TO_POINTER(member.index));
+    }
+    for (unsigned i = 0; i < sets->len; i++) {
+        const Set *set = sets->pdata[i];
+        unsigned present = g_hash_table_size(set->members);
+        if (present < set->total)
+            rfs_warn(notes, "%s: %" PRIu64 " of the set's %" PRIu64 " shards missing", set->pattern,
+                     set->total - present, set->total);
+    }
+}
+
+static void check_twins(const GPtrArray *shards, RfsNotes *notes)
+{
+    g_autoptr(GHashTable) by_fingerprint = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    for (unsigned i = 0; i < shards->len; i++) {
+        RfsShard *shard = shards->pdata[i];
+        const RfsShard *twin = g_hash_table_lookup(by_fingerprint, &shard->summary.fingerprint);
+
+        if (twin)
+            rfs_warn(notes, "%s holds the same records as %s; --exclude leaves one out",
+                     shard->source.path, twin->source.path);
+        else if (shard->summary.payload_bytes)
+            g_hash_table_insert(by_fingerprint, &shard->summary.fingerprint, shard);
+    }
+}
+
+static void check_shard(const RfsShard *shard, bool among_examples, RfsNotes *notes)
+{
+    const char *path = shard->source.path, *compression = rfs_compression_name(shard->compression);
+    const RfsSummary *summary = &shard->summary;
+
+    if (summary->flags & RFS_SHARD_NO_TRAILER)
+        rfs_warn(notes, "%s ends after a whole record, but its %s trailer is missing", path,
+                 compression);
+    if (summary->flags & RFS_SHARD_PADDED)
+        rfs_warn(notes, "%s has zero padding after its %s data", path, compression);
+    if (rfs_shard_has_examples(shard) && summary->stray_count)
+        rfs_warn(notes, "%s: %" PRIu64 " of its records are not Examples and have no features",
+                 path, summary->stray_count);
+    else if (among_examples && summary->stray_count)
+        rfs_warn(
+            notes,
+            "%s does not hold Examples, so its records have no features; --exclude leaves it out",
+            path);
+}
+
+void rfs_check_shards(const GPtrArray *shards, RfsNotes *notes)
+{
+    bool has_examples = false;
+
+    check_sets(shards, notes);
+    check_twins(shards, notes);
+    for (unsigned i = 0; i < shards->len; i++)
+        has_examples |= rfs_shard_has_examples(shards->pdata[i]);
+    for (unsigned i = 0; i < shards->len; i++)
+        check_shard(shards->pdata[i], has_examples, notes);
+}

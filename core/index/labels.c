@@ -1,0 +1,91 @@
+#include "index/labels.h"
+
+#include "base/digest.h"
+#include "base/limits.h"
+
+#define MAX_LABEL_BYTES (8 * RFS_MIB)
+
+struct RfsLabels {
+    GHashTable *values; /* a set of RfsBytes */
+    size_t bytes;
+    bool has_too_many;
+};
+
+RfsLabels *rfs_labels_new(void)
+{
+    RfsLabels *labels = g_new0(RfsLabels, 1);
+
+    labels->values = g_hash_table_new_full(rfs_bytes_hash_key, rfs_bytes_equal_keys, g_free, NULL);
+    return labels;
+}
+
+void rfs_labels_free(RfsLabels *labels)
+{
+    g_hash_table_unref(labels->values);
+    g_free(labels);
+}
+
+static void add(RfsLabels *labels, RfsBytes label)
+{
+    if (labels->has_too_many || g_hash_table_contains(labels->values, &label))
+        return;
+    if (g_hash_table_size(labels->values) == RFS_MAX_CLASSES ||
+        (labels->bytes += label.size) > MAX_LABEL_BYTES) {
+        labels->has_too_many = true;
+        g_hash_table_remove_all(labels->values);
+        return;
+    }
+
+    RfsBytes *copy = g_malloc(sizeof *copy + label.size);
+    *copy = rfs_bytes(memcpy(copy + 1, label.data, label.size), label.size);
+    g_hash_table_add(labels->values, copy);
+}
+
+void rfs_labels_add(RfsLabels *labels, const RfsExample *example, const RfsFeature *feature)
+{
+    if (!feature || feature->count != 1 || feature->kind == RFS_KIND_FLOAT)
+        return;
+
+    RfsValues values = rfs_feature_values(example, feature);
+    RfsValue value;
+    if (rfs_values_next(&values, &value) && (feature->kind == RFS_KIND_BYTES || value.integer >= 0))
+        add(labels, rfs_label_of(feature->kind, &value));
+}
+
+static int compare_labels(const void *a, const void *b)
+{
+    return rfs_bytes_compare(**(RfsBytes *const *)a, **(RfsBytes *const *)b);
+}
+
+GPtrArray *rfs_labels_sorted(const RfsLabels *labels)
+{
+    if (labels->has_too_many)
+        return NULL;
+
+    GPtrArray *sorted = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, labels->values);
+    for (void *label; g_hash_table_iter_next(&iterator, &label, NULL);)
+        g_ptr_array_add(sorted, label);
+    g_ptr_array_sort(sorted, compare_labels);
+    return sorted;
+}
+
+void rfs_put_labels(GString *out, const RfsLabels *labels)
+{
+    g_autoptr(GPtrArray) sorted = rfs_labels_sorted(labels);
+
+    rfs_put_varint(out, labels->has_too_many);
+    for (unsigned i = 0; sorted && i < sorted->len; i++)
+        rfs_put_sized(out, *(RfsBytes *)sorted->pdata[i]);
+}
+
+bool rfs_labels_merge(RfsLabels *labels, RfsBytes page)
+{
+    RfsParser parser = {.rest = page};
+
+    labels->has_too_many |= rfs_take_up_to(&parser, 1);
+    while (parser.rest.size)
+        add(labels, rfs_take_sized(&parser));
+    return !parser.failed;
+}

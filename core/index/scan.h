@@ -1,0 +1,10 @@
+/* The one pass over a shard that builds its index. */
+#pragma once
+
+#include "index/saved.h"
+#include "io/inflater.h"
+
+/* Damage is no failure: it goes into the index. Failures are read errors, a record past the size
+ * limit, and a file that changes meanwhile. */
+RFS_MUST_USE bool rfs_scan(RfsSource *source, RfsCompression compression, bool verify,
+                           RfsWriter *writer, RfsProgress *progress, GError **error);

@@ -1,0 +1,142 @@
+#include "shard/shard.h"
+
+#include "format/frame.h"
+#include "index/scan.h"
+
+#include <inttypes.h>
+
+/* Neither the folder nor the device is part of it, so that a moved folder and all nodes of a
+ * cluster find the same index. */
+static RfsDigest index_name(const RfsShard *shard)
+{
+    const RfsSource *source = &shard->source;
+    g_autoptr(GString) recipe = g_string_new("index");
+
+    rfs_put_sized(recipe, rfs_bytes_of_text(strrchr(source->path, '/') + 1));
+    rfs_put64(recipe, source->size);
+    rfs_put64(recipe, (uint64_t)source->mtime);
+    rfs_put64(recipe, (uint64_t)source->ctime);
+    rfs_put_digest(recipe, &shard->sample);
+    rfs_put_varint(recipe, shard->compression);
+    rfs_put_varint(recipe, source->context->options.lines);
+    rfs_put_varint(recipe, shard->is_verified);
+    return rfs_digest(rfs_bytes_of_string(recipe));
+}
+
+static bool build_index(void *data, RfsWriter *writer, RfsProgress *progress, GError **error)
+{
+    RfsShard *shard = data;
+
+    return rfs_scan(&shard->source, shard->compression, shard->is_verified, writer, progress,
+                    error);
+}
+
+static bool load_summary(RfsShard *shard, GError **error)
+{
+    g_autoptr(RfsBlock) page = rfs_saved_only_page(&shard->index, RFS_STREAM_SUMMARY, error);
+
+    rfs_summary_clear(&shard->summary);
+    if (!page)
+        return false;
+    return rfs_summary_parse(&shard->summary, rfs_block_bytes(page)) ||
+           rfs_fail_malformed(error, &shard->index);
+}
+
+static bool open_saved(RfsShard *shard, RfsStore *store, bool is_verified)
+{
+    shard->is_verified = is_verified;
+    shard->index = (RfsSaved){store, &shard->source, index_name(shard), build_index, shard};
+    return !shard->source.context->options.rebuild && rfs_saved_open(&shard->index) &&
+           load_summary(shard, NULL);
+}
+
+bool rfs_shard_open(RfsShard *shard, RfsStore *store, RfsProgress *progress, GError **error)
+{
+    RfsContext *context = shard->source.context;
+    bool no_verify = context->options.no_verify;
+
+    shard->cache_owner = rfs_cache_new_owner(context->cache);
+    /* A verified index that found nothing wrong is also what an unverified pass would build. */
+    if ((no_verify && open_saved(shard, store, true) && !shard->summary.damage_count) ||
+        open_saved(shard, store, !no_verify)) {
+        rfs_progress_advance(progress, shard->source.size);
+        return true;
+    }
+    shard->was_scanned = true;
+    return rfs_saved_build(&shard->index, progress, error) && load_summary(shard, error);
+}
+
+void rfs_shard_clear(RfsShard *shard)
+{
+    rfs_summary_clear(&shard->summary);
+    rfs_source_clear(&shard->source);
+}
+
+void rfs_cursor_clear(RfsCursor *cursor)
+{
+    if (cursor->page)
+        rfs_block_unref(cursor->page);
+    *cursor = (RfsCursor){0};
+}
+
+static bool move_cursor(RfsCursor *cursor, RfsShard *shard, uint64_t number, GError **error)
+{
+    uint64_t index = number / RFS_RECORDS_PER_PAGE, first = index * RFS_RECORDS_PER_PAGE;
+    uint64_t count = MIN(RFS_RECORDS_PER_PAGE, shard->summary.count - first);
+
+    rfs_cursor_clear(cursor);
+    g_autoptr(RfsBlock) page = rfs_saved_page(&shard->index, (uint32_t)index, error);
+    if (!page)
+        return false;
+    if (page->size != 12 * count + 8)
+        return rfs_fail_malformed(error, &shard->index);
+    *cursor = (RfsCursor){shard, first, count, g_steal_pointer(&page)};
+    return true;
+}
+
+bool rfs_shard_locate(RfsShard *shard, uint64_t number, RfsCursor *cursor, RfsRecord *record,
+                      GError **error)
+{
+    const RfsSummary *summary = &shard->summary;
+
+    if ((cursor->shard != shard || number - cursor->first >= cursor->count) &&
+        !move_cursor(cursor, shard, number, error))
+        return false;
+
+    const uint8_t *page = cursor->page->data;
+    uint64_t row = number - cursor->first, start = rfs_load64(page + 8 * row);
+    uint64_t end = rfs_load64(page + 8 * row + 8), framing = RFS_FRAMING_SIZE;
+    bool is_line = shard->source.context->options.lines;
+    if (is_line)
+        framing = !(number + 1 == summary->count && summary->flags & RFS_SHARD_NO_LAST_NEWLINE);
+
+    const RfsDamage *damage = rfs_summary_damage_of(summary, number);
+    uint64_t size = end - start - framing;
+    if (damage)
+        size = end - start > framing ? MIN(size, RFS_MAX_RECORD_SIZE) : 1;
+    if (start > end || end > summary->size || size > RFS_MAX_RECORD_SIZE)
+        return rfs_fail_malformed(error, &shard->index);
+    *record = (RfsRecord){
+        .shard = shard,
+        .number = number,
+        .offset = start,
+        .frame_size = (uint32_t)(size + framing),
+        .payload_offset = is_line ? 0 : RFS_HEADER_SIZE,
+        .size = (uint32_t)size,
+        .checksum = rfs_load32(page + 8 * (cursor->count + 1) + 4 * row),
+        .damage = damage,
+    };
+    return true;
+}
+
+bool rfs_record_fail(const RfsRecord *record, const char *problem, GError **error)
+{
+    return rfs_fail(error, RFS_ERROR_DAMAGE, "%s: record %" PRIu64 " at offset %" PRIu64 ": %s",
+                    record->shard->source.path, record->number, record->offset, problem);
+}
+
+bool rfs_record_check(const RfsRecord *record, GError **error)
+{
+    return !record->damage ||
+           rfs_record_fail(record, rfs_damage_describe(record->damage->cause), error);
+}
