@@ -1,0 +1,16 @@
+/* Saved sizes, for encodings whose items can be measured only by rendering them. */
+#pragma once
+
+#include "tree/file.h"
+
+typedef struct RfsSizes RfsSizes;
+
+RfsSizes *rfs_sizes_new(RfsView *root);
+void rfs_sizes_free(RfsSizes *sizes);
+
+/* All of the schema and the options that shapes a rendering. */
+const RfsDigest *rfs_sizes_recipe(const RfsSizes *sizes);
+
+/* The `column` and the `measure` of such an encoding. Sizes are those at the root. */
+RfsColumn *rfs_sizes_column(const RfsFile *file);
+bool rfs_sizes_measure(const RfsItem *item, uint64_t *size, GError **error);

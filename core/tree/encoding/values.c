@@ -1,0 +1,100 @@
+/* Encodings of one feature. */
+#include "tree/encoding/encodings.h"
+
+#include "format/decimal.h"
+#include "format/npy.h"
+
+static RfsColumn *column_of(const RfsFile *file)
+{
+    return rfs_schema_column(file->view->collection->schema, file->key);
+}
+
+static bool cell_of(const RfsItem *item, RfsFeatureCell *cell, GError **error)
+{
+    if (!rfs_column_feature(column_of(item->file), &item->record, item->cursor, cell, error))
+        return false;
+    return cell->kind != RFS_KIND_BYTES || item->file->value < cell->count ||
+           rfs_fail(error, RFS_ERROR_PATH, "no such value");
+}
+
+static bool measure_value(const RfsItem *item, uint64_t *size, GError **error)
+{
+    RfsFeatureCell cell;
+
+    if (!cell_of(item, &cell, error))
+        return false;
+    if (item->record.damage)
+        *size = 1;
+    else if (cell.kind == RFS_KIND_BYTES)
+        *size = rfs_cell_extent(&cell, item->file->value).size;
+    else
+        *size = cell.text_size;
+    return true;
+}
+
+static bool render_value(const RfsItem *item, RfsSegments *out, GError **error)
+{
+    RfsFeatureCell cell;
+    RfsValues values;
+
+    if (!cell_of(item, &cell, error))
+        return false;
+    if (cell.kind == RFS_KIND_BYTES) {
+        RfsValueExtent extent = rfs_cell_extent(&cell, item->file->value);
+        rfs_segments_splice(out, item->record.payload_offset + extent.offset, extent.size);
+        return true;
+    }
+    if (!rfs_column_values(column_of(item->file), &item->record, item->cursor, &values, error))
+        return false;
+    rfs_put_number_lines(out->text, values);
+    return true;
+}
+
+const RfsEncoding rfs_encoding_value = {"", .measure = measure_value, .column = column_of,
+                                        .render = render_value};
+
+static RfsBlock *npy_head(const RfsFile *file, GError **error)
+{
+    g_autoptr(GString) head = g_string_new(NULL);
+
+    rfs_put_npy_header(head, rfs_key_kind(file->key), file->end - file->first,
+                       file->key->tally.max_count);
+    return rfs_block_new_copy(rfs_view_cache(file->view), rfs_bytes_of_string(head), error);
+}
+
+static uint64_t npy_row_size(const RfsFile *file)
+{
+    return file->key->tally.max_count * rfs_npy_value_size(rfs_key_kind(file->key));
+}
+
+static bool render_row_from_cell(const RfsItem *item, RfsSegments *out, GError **error)
+{
+    RfsValues values;
+
+    if (!rfs_column_values(column_of(item->file), &item->record, item->cursor, &values, error))
+        return false;
+    rfs_put_npy_row(out->text, values);
+    return true;
+}
+
+const RfsEncoding rfs_encoding_npy = {".npy", npy_head, .uniform_size = npy_row_size,
+                                      .render = render_row_from_cell};
+
+static bool render_row_from_record(const RfsItem *item, RfsSegments *out, GError **error)
+{
+    rfs_put_npy_row(out->text, rfs_key_values(item->file->key, item->example));
+    return true;
+}
+
+const RfsEncoding rfs_encoding_wide_npy = {".npy", npy_head, .uniform_size = npy_row_size,
+                                           .render = render_row_from_record, .parses = true};
+
+static bool render_numbers_from_record(const RfsItem *item, RfsSegments *out, GError **error)
+{
+    rfs_put_number_lines(out->text, rfs_key_values(item->file->key, item->example));
+    return true;
+}
+
+const RfsEncoding rfs_encoding_wide_numbers = {"", .measure = measure_value, .column = column_of,
+                                               .render = render_numbers_from_record,
+                                               .parses = true};

@@ -1,0 +1,294 @@
+#include "tree/file.h"
+
+#include "tree/items.h"
+#include "tree/tree.h"
+
+/* How much is gathered before it is read. */
+#define MAX_SLICES 4096
+#define MAX_PENDING_BYTES RFS_MIB
+
+/* The rendering of a larger record is kept between the reads that each want a piece of it. */
+#define MAX_RENDERED_AGAIN (256 * RFS_KIB)
+
+typedef struct {
+    RfsItem item;
+    uint64_t offset, size;
+} Placed;
+
+/* One read. Its offsets count from the first item. */
+typedef struct {
+    const RfsFile *file;
+    uint64_t client;
+    uint64_t start, end;
+    uint8_t *buffer;
+
+    GString *slices;  /* an array of RfsSlice: ranges of records that go straight to the buffer */
+    GString *pending; /* an array of Placed: items that wait for their payloads */
+    uint64_t pending_bytes;
+    RfsSegments segments;
+    RfsExample example;
+} Read;
+
+static void clear_read(Read *read)
+{
+    g_string_free(read->slices, true);
+    g_string_free(read->pending, true);
+    rfs_segments_clear(&read->segments);
+    rfs_example_clear(&read->example);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Read, clear_read)
+
+static bool read_slices(const Read *read, RfsSlice *slices, size_t count, GError **error)
+{
+    const RfsFile *file = read->file;
+    return rfs_reader_read(file->tree->reader, file->view, read->client, file->end, slices, count,
+                           error);
+}
+
+static bool flush_slices(Read *read, GError **error)
+{
+    size_t count = read->slices->len / sizeof(RfsSlice);
+
+    read->slices->len = 0;
+    return read_slices(read, (RfsSlice *)read->slices->str, count, error);
+}
+
+/* What the read wants of `size` bytes at `offset`; empty if nothing. */
+static RfsRange clip(const Read *read, uint64_t offset, uint64_t size)
+{
+    uint64_t start = MAX(offset, read->start);
+    return (RfsRange){start, MAX(start, MIN(offset + size, read->end))};
+}
+
+static void emit_bytes(Read *read, uint64_t offset, const uint8_t *bytes, uint64_t size)
+{
+    RfsRange wanted = clip(read, offset, size);
+
+    if (wanted.start < wanted.end)
+        memcpy(read->buffer + (wanted.start - read->start), bytes + (wanted.start - offset),
+               wanted.end - wanted.start);
+}
+
+static void emit_slice(Read *read, const RfsItem *item, uint64_t offset, const RfsSplice *splice)
+{
+    RfsRange wanted = clip(read, offset, splice->size);
+
+    if (wanted.start < wanted.end)
+        *(RfsSlice *)rfs_extend(read->slices, sizeof(RfsSlice)) = (RfsSlice){
+            .record = item->record,
+            .position = item->position,
+            .offset = (uint32_t)(splice->offset + wanted.start - offset),
+            .size = (uint32_t)(wanted.end - wanted.start),
+            .target = read->buffer + (wanted.start - read->start),
+            .continues = wanted.start > offset,
+            .is_continued = wanted.end < offset + splice->size,
+        };
+}
+
+/* Splices come from `frame` if that is at hand, and else become slices. */
+static void emit(Read *read, const Placed *placed, RfsBytes text, RfsBytes splices,
+                 const uint8_t *frame)
+{
+    uint64_t offset = placed->offset, done = 0;
+
+    for (size_t i = 0; i < splices.size / sizeof(RfsSplice); i++) {
+        const RfsSplice *splice = (const RfsSplice *)splices.data + i;
+        emit_bytes(read, offset, text.data + done, splice->at - done);
+        offset += splice->at - done;
+        done = splice->at;
+        if (frame)
+            emit_bytes(read, offset, frame + splice->offset, splice->size);
+        else
+            emit_slice(read, &placed->item, offset, splice);
+        offset += splice->size;
+    }
+    emit_bytes(read, offset, text.data + done, text.size - done);
+}
+
+static bool render(Read *read, Placed *placed, GError **error)
+{
+    placed->item.example = &read->example;
+    if (!read->file->encoding->render(&placed->item, rfs_segments_reset(&read->segments), error))
+        return false;
+    return rfs_segments_size(&read->segments) == placed->size ||
+           rfs_record_fail(&placed->item.record, "its size is not the one that was saved", error);
+}
+
+static bool render_and_emit(Read *read, Placed *placed, const uint8_t *frame, GError **error)
+{
+    if (!render(read, placed, error))
+        return false;
+    emit(read, placed, rfs_bytes_of_string(read->segments.text),
+         rfs_bytes_of_string(read->segments.splices), frame);
+    return true;
+}
+
+static bool flush_pending(Read *read, GError **error)
+{
+    Placed *pending = (Placed *)read->pending->str;
+    size_t count = read->pending->len / sizeof *pending;
+
+    if (!count)
+        return true;
+    g_autofree RfsSlice *slices = g_new(RfsSlice, count);
+    g_autoptr(RfsBlock) frames =
+        rfs_block_new(rfs_view_cache(read->file->view), read->pending_bytes, error);
+    if (!frames)
+        return false;
+    read->pending->len = read->pending_bytes = 0;
+
+    for (size_t i = 0, used = 0; i < count; used += slices[i++].size) {
+        const Placed *placed = &pending[i];
+        slices[i] =
+            rfs_whole_frame(&placed->item.record, placed->item.position, frames->data + used);
+        slices[i].continues = placed->offset < read->start;
+        slices[i].is_continued = placed->offset + placed->size > read->end;
+    }
+    if (!read_slices(read, slices, count, error))
+        return false;
+    for (size_t i = 0, used = 0; i < count; used += pending[i++].item.record.frame_size) {
+        rfs_record_parse(&pending[i].item.record, frames->data + used, &read->example);
+        if (!render_and_emit(read, &pending[i], frames->data + used, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    Read *read;
+    Placed *placed;
+} Rendering;
+
+/* The block is the size of the splices, the splices, and the text. */
+static RfsBlock *load_rendering(void *data, GError **error)
+{
+    Read *read = ((Rendering *)data)->read;
+    Placed *placed = ((Rendering *)data)->placed;
+    const GString *text = read->segments.text, *splices = read->segments.splices;
+    g_autoptr(RfsBlock) frame = rfs_record_load(&placed->item.record, &read->example, error);
+
+    if (!frame || !render(read, placed, error))
+        return NULL;
+    g_clear_pointer(&frame, rfs_block_unref);
+    RfsBlock *block =
+        rfs_block_new(rfs_view_cache(read->file->view), 8 + splices->len + text->len, error);
+    if (block) {
+        rfs_store64(block->data, splices->len);
+        memcpy(mempcpy(block->data + 8, splices->str, splices->len), text->str, text->len);
+    }
+    return block;
+}
+
+static bool emit_kept_rendering(Read *read, Placed *placed, GError **error)
+{
+    const RfsFile *file = read->file;
+    RfsCacheKey key = {file->owner, file->entry, 1 + placed->item.position};
+    g_autoptr(RfsBlock) block = rfs_cache_get(rfs_view_cache(file->view), key, load_rendering,
+                                              &(Rendering){read, placed}, error);
+
+    if (!block)
+        return false;
+    RfsBytes splices = rfs_bytes(block->data + 8, rfs_load64(block->data));
+    emit(read, placed, rfs_bytes(splices.data + splices.size, block->size - 8 - splices.size),
+         splices, NULL);
+    return true;
+}
+
+static bool add_item(Read *read, Placed *placed, GError **error)
+{
+    const RfsEncoding *encoding = read->file->encoding;
+    const RfsRecord *record = &placed->item.record;
+    bool is_cut = placed->offset < read->start || placed->offset + placed->size > read->end;
+
+    if (!encoding->shows_damaged && !rfs_record_check(record, error))
+        return false;
+    if (!encoding->parses)
+        return render_and_emit(read, placed, NULL, error) &&
+               (read->slices->len < MAX_SLICES * sizeof(RfsSlice) || flush_slices(read, error));
+    if (is_cut && record->frame_size > MAX_RENDERED_AGAIN)
+        return flush_pending(read, error) && emit_kept_rendering(read, placed, error) &&
+               flush_slices(read, error);
+
+    rfs_put(read->pending, rfs_bytes(placed, sizeof *placed));
+    read->pending_bytes += record->frame_size;
+    return (read->pending_bytes < MAX_PENDING_BYTES &&
+            read->pending->len < MAX_SLICES * sizeof *placed) ||
+           flush_pending(read, error);
+}
+
+/* Lowers `read->end` to the end of the tail if that comes first. */
+static bool read_items(Read *read, GError **error)
+{
+    g_auto(RfsItems) items;
+
+    rfs_items_init(&items, read->file);
+    if (!rfs_items_seek(&items, read->start, error))
+        return false;
+    while (rfs_items_remain(&items) && rfs_items_end(&items) < read->end) {
+        if (!rfs_items_next(&items, error))
+            return false;
+        if (items.size && rfs_items_end(&items) > read->start &&
+            !add_item(read, &(Placed){items.item, items.offset, items.size}, error))
+            return false;
+    }
+    if (!flush_pending(read, error) || !flush_slices(read, error))
+        return false;
+
+    if (!rfs_items_remain(&items)) {
+        uint64_t tail_size = read->file->encoding->tail_size;
+        RfsRange tail = clip(read, rfs_items_end(&items), tail_size);
+        if (tail.start < tail.end)
+            memset(read->buffer + (tail.start - read->start), 0, tail.end - tail.start);
+        read->end = CLAMP(rfs_items_end(&items) + tail_size, read->start, read->end);
+    }
+    return true;
+}
+
+bool rfs_file_read(const RfsFile *file, uint64_t client, uint64_t offset, uint8_t *buffer,
+                   size_t *size, GError **error)
+{
+    size_t done = 0;
+
+    if (file->encoding->head) {
+        g_autoptr(RfsBlock) head = file->encoding->head(file, error);
+        if (!head)
+            return false;
+        if (offset < head->size) {
+            done = MIN(*size, head->size - offset);
+            memcpy(buffer, head->data + offset, done);
+        }
+        offset -= MIN(offset, head->size);
+    }
+
+    g_auto(Read) read = {
+        .file = file,
+        .client = client,
+        .start = offset,
+        .end = offset + (*size - done),
+        .buffer = buffer + done,
+        .slices = g_string_new(NULL),
+        .pending = g_string_new(NULL),
+        .segments = rfs_segments(),
+    };
+    if (read.start < read.end && !read_items(&read, error))
+        return false;
+    *size = done + (read.end - read.start);
+    return true;
+}
+
+bool rfs_file_size(const RfsFile *file, uint64_t *size, GError **error)
+{
+    g_autoptr(RfsBlock) head = NULL;
+    g_auto(RfsItems) items;
+
+    rfs_items_init(&items, file);
+    if ((file->encoding->head && !(head = file->encoding->head(file, error))) ||
+        !rfs_items_seek(&items, INT64_MAX, error))
+        return false;
+    while (rfs_items_remain(&items))
+        if (!rfs_items_next(&items, error))
+            return false;
+    *size = (head ? head->size : 0) + rfs_items_end(&items) + file->encoding->tail_size;
+    return true;
+}

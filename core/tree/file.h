@@ -1,0 +1,55 @@
+/* Every file in the tree is an encoding applied to a run of a view's positions: a head, one item
+ * for each position, and a tail of zeros. A record's own file is a run of one, and `count` is a
+ * head alone. So there is one way to find a size and one way to read, and a new kind of file is
+ * just a new encoding. */
+#pragma once
+
+#include "tree/segments.h"
+#include "view/view.h"
+
+typedef struct RfsTree RfsTree;
+typedef struct RfsEncoding RfsEncoding;
+
+/* A description, cheap to make. It borrows from the folder that made it. */
+typedef struct {
+    RfsTree *tree;
+    const RfsEncoding *encoding;
+    RfsView *view;
+    uint64_t first, end;
+    RfsKey *key;           /* for the file of a feature */
+    uint32_t value;        /* which of its bytes values */
+    uint64_t owner, entry; /* of its folder in the cache, and its number there */
+} RfsFile;
+
+typedef struct {
+    const RfsFile *file;
+    uint64_t position;
+    RfsRecord record;
+    uint64_t frames_before;    /* the size of the file's earlier records, as TFRecord */
+    const RfsExample *example; /* for an encoding that parses */
+    RfsColumnCursor *cursor;   /* for the encoding's column */
+} RfsItem;
+
+struct RfsEncoding {
+    const char *extension;
+
+    RfsBlock *(*head)(const RfsFile *file, GError **error);
+    size_t tail_size;
+
+    /* An item's size, without reading the record. Leave it out if rendering is as cheap. It is also
+     * asked about damaged records, for which it must give at least 1. */
+    bool (*measure)(const RfsItem *item, uint64_t *size, GError **error);
+    uint64_t (*uniform_size)(const RfsFile *file); /* instead, if all items have the same */
+    RfsColumn *(*column)(const RfsFile *file);     /* the one that it consults, if any */
+
+    bool (*render)(const RfsItem *item, RfsSegments *out, GError **error);
+    bool parses;        /* `render` needs the item's example */
+    bool shows_damaged; /* it says where a record is, not what it holds */
+};
+
+RFS_MUST_USE bool rfs_file_size(const RfsFile *file, uint64_t *size, GError **error);
+
+/* Reads `*size` bytes, and lowers it only if the file ends first. `client` is a number that stays
+ * the same for one reader, such as a thread id, or 0 for a read that is part of no sequence. */
+RFS_MUST_USE bool rfs_file_read(const RfsFile *file, uint64_t client, uint64_t offset,
+                                uint8_t *buffer, size_t *size, GError **error);

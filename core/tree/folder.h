@@ -1,0 +1,70 @@
+/* A folder is a layout applied to a view. Folders never change and are shared between threads.
+ *
+ * Each entry has a number. Numbers ascend in a listing, so one is all that it takes to resume it,
+ * and a folder plus a number is all that it takes to name a file. */
+#pragma once
+
+#include "tree/file.h"
+
+#define RFS_ENTRY_BITS 40
+#define RFS_NO_ENTRY (((uint64_t)1 << RFS_ENTRY_BITS) - 1)
+
+typedef struct RfsFolder RfsFolder;
+
+/* What a name stands for. */
+typedef struct {
+    RfsFolder *folder; /* a reference, or NULL for a file */
+    uint64_t number;   /* RFS_NO_ENTRY for a folder that is not listed */
+    bool is_slow;      /* the file's size takes a walk over the whole view */
+    bool is_live;      /* its content changes, and each lookup gives a new number */
+} RfsFound;
+
+typedef struct {
+    uint64_t from; /* the lowest number wanted */
+    bool (*emit)(void *data, uint64_t number, const char *name, bool is_folder); /* false ends it */
+    void *data;
+} RfsListing;
+
+typedef struct {
+    bool (*list)(RfsFolder *folder, const RfsListing *listing, GError **error);
+    bool (*find)(RfsFolder *folder, const char *name, RfsFound *found, GError **error);
+
+    /* Completes `file`, which comes with its tree, view and key. */
+    bool (*open)(RfsFolder *folder, uint64_t number, RfsFile *file, GError **error);
+
+    bool is_series; /* of like files, which readers tend to go through in order */
+} RfsLayout;
+
+struct RfsFolder {
+    const RfsLayout *layout;
+    RfsTree *tree;
+    RfsView *view;
+    uint64_t owner; /* in the cache */
+    _Atomic int references;
+
+    /* The layout's parameters. */
+    bool drops_short;
+    const RfsEncoding *encoding;
+    RfsKey *key;
+    uint64_t batch_size; /* 0 counts as 1 */
+    uint32_t class_id;
+};
+
+/* A new folder with the layout and the parameters of `model`. */
+RfsFolder *rfs_folder_new(RfsTree *tree, RfsView *view, const RfsFolder *model);
+RfsFolder *rfs_folder_ref(RfsFolder *folder);
+void rfs_folder_unref(RfsFolder *folder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsFolder, rfs_folder_unref)
+
+RFS_MUST_USE bool rfs_folder_list(RfsFolder *folder, const RfsListing *listing, GError **error);
+
+/* A name that is not there gives RFS_ERROR_PATH, with what was expected. */
+RFS_MUST_USE bool rfs_folder_find(RfsFolder *folder, const char *name, RfsFound *found,
+                                  GError **error);
+
+/* For a series, about how many source bytes it takes to read one file. Otherwise 0. */
+uint64_t rfs_folder_file_cost(const RfsFolder *folder);
+
+/* `number` must be one that a listing or a lookup gave. */
+RFS_MUST_USE bool rfs_folder_open(RfsFolder *folder, uint64_t number, RfsFile *file,
+                                  GError **error);

@@ -1,0 +1,109 @@
+#include "tree/items.h"
+
+#include "base/numbers.h"
+#include "format/frame.h"
+
+/* A long file gets a map, with a checkpoint every so many items. It is made by one walk and kept in
+ * the cache, so a read anywhere in the file walks no further than from the checkpoint before. */
+#define MIN_STRIDE 32
+#define MAP_SHARE_OF_MEMORY 32
+
+static uint64_t stride_of(const RfsFile *file)
+{
+    uint64_t most = file->view->collection->context->options.memory / MAP_SHARE_OF_MEMORY / 16;
+    return MAX(MIN_STRIDE, rfs_divide_up(file->end - file->first, most + 1));
+}
+
+void rfs_items_init(RfsItems *items, const RfsFile *file)
+{
+    items->item = (RfsItem){.file = file, .cursor = &items->cursor};
+    items->offset = items->size = 0;
+    items->walk = rfs_walk(file->view, file->end);
+    items->cursor = (RfsColumnCursor){0};
+    items->scratch = rfs_segments();
+    items->next = file->first;
+}
+
+void rfs_items_clear(RfsItems *items)
+{
+    rfs_walk_clear(&items->walk);
+    rfs_column_cursor_clear(&items->cursor);
+    rfs_segments_clear(&items->scratch);
+}
+
+static uint64_t frames_through(const RfsItem *item)
+{
+    return item->frames_before + (item->record.shard ? item->record.size + RFS_FRAMING_SIZE : 0);
+}
+
+bool rfs_items_next(RfsItems *items, GError **error)
+{
+    RfsItem *item = &items->item;
+    const RfsEncoding *encoding = item->file->encoding;
+
+    items->offset += items->size;
+    item->frames_before = frames_through(item);
+    item->position = items->next++;
+    if (!rfs_walk_record(&items->walk, item->position, &item->record, error))
+        return false;
+    if (encoding->measure)
+        return encoding->measure(item, &items->size, error);
+    if (encoding->uniform_size) {
+        items->size = encoding->uniform_size(item->file);
+        return true;
+    }
+    if (!encoding->render(item, rfs_segments_reset(&items->scratch), error))
+        return false;
+    items->size = rfs_segments_size(&items->scratch);
+    return true;
+}
+
+/* The map is each checkpoint's offset, and then each one's frames_before. The last is the end. */
+static RfsBlock *build_map(void *data, GError **error)
+{
+    const RfsFile *file = data;
+    uint64_t stride = stride_of(file), count = rfs_divide_up(file->end - file->first, stride) + 1;
+    g_autoptr(RfsBlock) map = rfs_block_new(rfs_view_cache(file->view), 16 * count, error);
+    g_auto(RfsItems) items;
+
+    rfs_items_init(&items, file);
+    if (!map || (file->encoding->column && !rfs_walk_prepare(file->view, file->first, file->end,
+                                                             file->encoding->column(file), error)))
+        return NULL;
+    for (uint64_t i = 0, *offsets = (uint64_t *)map->data; i < count; i++) {
+        offsets[i] = rfs_items_end(&items);
+        offsets[count + i] = frames_through(&items.item);
+        for (uint64_t j = 0; j < stride && rfs_items_remain(&items); j++)
+            if (!rfs_items_next(&items, error))
+                return NULL;
+    }
+    return g_steal_pointer(&map);
+}
+
+bool rfs_items_seek(RfsItems *items, uint64_t offset, GError **error)
+{
+    const RfsFile *file = items->item.file;
+    uint64_t item_count = file->end - file->first;
+
+    if (file->encoding->uniform_size) {
+        uint64_t size = file->encoding->uniform_size(file),
+                 skipped = MIN(offset / size, item_count);
+        items->next += skipped;
+        items->offset = skipped * size;
+        return true;
+    }
+    if (item_count <= MIN_STRIDE)
+        return true;
+
+    g_autoptr(RfsBlock) map =
+        rfs_cache_get(rfs_view_cache(file->view), (RfsCacheKey){file->owner, file->entry},
+                      build_map, (void *)file, error);
+    if (!map)
+        return false;
+    const uint64_t *offsets = (uint64_t *)map->data;
+    size_t count = map->size / 16, checkpoint = rfs_count_up_to(offsets, count, offset) - 1;
+    items->next += MIN(checkpoint * stride_of(file), item_count);
+    items->offset = offsets[checkpoint];
+    items->item.frames_before = offsets[count + checkpoint];
+    return true;
+}

@@ -1,0 +1,140 @@
+/* Folders with an entry for each key, each class, or each view named by an option. */
+#include "tree/layout/layouts.h"
+
+#include "tree/encoding/encodings.h"
+#include "tree/tree.h"
+
+static const RfsSchema *schema_of(const RfsFolder *folder)
+{
+    return folder->view->collection->schema;
+}
+
+static bool list_features(RfsFolder *folder, const RfsListing *listing, GError **error)
+{
+    const RfsSchema *schema = schema_of(folder);
+
+    for (uint64_t i = listing->from; i < schema->key_count; i++)
+        if (!listing->emit(listing->data, i, schema->keys[i].name, true))
+            break;
+    return true;
+}
+
+static bool find_feature(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
+{
+    RfsKey *key = rfs_schema_find_name(schema_of(folder), name);
+
+    if (!key)
+        return rfs_fail(error, RFS_ERROR_PATH,
+                        "no feature has this name; a key's / is written as .");
+    found->number = (uint64_t)(key - schema_of(folder)->keys);
+    found->folder =
+        rfs_folder_new(folder->tree, folder->view, &(RfsFolder){&rfs_layout_values, .key = key});
+    return true;
+}
+
+const RfsLayout rfs_layout_features = {list_features, find_feature};
+
+/* Every sound record must have the same number of values, of one numeric kind. */
+static bool is_array(const RfsCollection *collection, const RfsKey *key)
+{
+    const RfsKeyTally *tally = &key->tally;
+
+    return rfs_key_kind(key) > RFS_KIND_BYTES && tally->min_count == tally->max_count &&
+           tally->max_count && tally->filled + collection->damaged_count >= collection->count;
+}
+
+bool rfs_has_arrays(const RfsCollection *collection)
+{
+    for (size_t i = 0; collection->schema && i < collection->schema->key_count; i++)
+        if (is_array(collection, &collection->schema->keys[i]))
+            return true;
+    return false;
+}
+
+static bool list_arrays(RfsFolder *folder, const RfsListing *listing, GError **error)
+{
+    const RfsSchema *schema = schema_of(folder);
+
+    for (uint64_t i = listing->from; i < schema->key_count; i++) {
+        g_autofree char *name = g_strconcat(schema->keys[i].name, ".npy", NULL);
+        if (is_array(folder->view->collection, &schema->keys[i]) &&
+            !listing->emit(listing->data, i, name, false))
+            break;
+    }
+    return true;
+}
+
+static bool find_array(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
+{
+    g_autofree char *stem =
+        g_str_has_suffix(name, ".npy") ? g_strndup(name, strlen(name) - 4) : NULL;
+    const RfsKey *key = stem ? rfs_schema_find_name(schema_of(folder), stem) : NULL;
+
+    if (!key || !is_array(folder->view->collection, key))
+        return rfs_fail(error, RFS_ERROR_PATH,
+                        "expected KEY.npy for a numeric feature with one length in all records");
+    found->number = (uint64_t)(key - schema_of(folder)->keys);
+    return true;
+}
+
+static bool open_array(RfsFolder *folder, uint64_t number, RfsFile *file, GError **error)
+{
+    file->key = &schema_of(folder)->keys[number];
+    file->encoding =
+        file->key->tally.max_count > RFS_CELL_VALUES ? &rfs_encoding_wide_npy : &rfs_encoding_npy;
+    return rfs_view_count(folder->view, &file->end, error);
+}
+
+const RfsLayout rfs_layout_arrays = {list_arrays, find_array, open_array};
+
+static bool list_classes(RfsFolder *folder, const RfsListing *listing, GError **error)
+{
+    const RfsClasses *classes = folder->view->collection->classes;
+
+    for (uint64_t i = listing->from; i < classes->count; i++)
+        if (!listing->emit(listing->data, i, classes->all[i].folder, true))
+            break;
+    return true;
+}
+
+static bool find_class(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
+{
+    const RfsClasses *classes = folder->view->collection->classes;
+    const RfsClass *class = rfs_classes_find(classes, name);
+
+    if (!class)
+        return rfs_fail(error, RFS_ERROR_PATH, "expected the name of a class, such as %s",
+                        classes->all->folder);
+    found->number = (uint64_t)(class - classes->all);
+    found->folder = rfs_folder_new(
+        folder->tree, folder->view,
+        &(RfsFolder){&rfs_layout_class, .key = folder->key, .class_id = (uint32_t)found->number});
+    return true;
+}
+
+const RfsLayout rfs_layout_classes = {list_classes, find_class};
+
+static bool list_named_views(RfsFolder *folder, const RfsListing *listing, GError **error)
+{
+    const GPtrArray *names = folder->tree->view_names;
+
+    for (uint64_t i = listing->from; i < names->len; i++)
+        if (!listing->emit(listing->data, i, names->pdata[i], true))
+            break;
+    return true;
+}
+
+static bool find_named_view(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
+{
+    unsigned index;
+
+    if (!g_ptr_array_find_with_equal_func(folder->tree->view_names, name, g_str_equal, &index))
+        return rfs_fail(error, RFS_ERROR_PATH, "expected a name given with --view");
+
+    const RfsFolder *model = folder->tree->view_folders->pdata[index];
+    found->number = index;
+    found->folder = rfs_folder_new(folder->tree, model->view, model);
+    return true;
+}
+
+const RfsLayout rfs_layout_named_views = {list_named_views, find_named_view};

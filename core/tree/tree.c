@@ -1,0 +1,154 @@
+#include "tree/tree.h"
+
+#include "tree/layout/layouts.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#define MTIME_SPREAD_SECONDS 3600
+
+/* Tools such as rsync take a file with the same size and second for the same file. So the time is
+ * the newest shard's, set back by up to an hour according to everything that shapes content. */
+static struct timespec mtime_of(const RfsTree *tree)
+{
+    const RfsCollection *collection = tree->collection;
+    const RfsOptions *options = &collection->context->options;
+    g_autoptr(GString) recipe = g_string_new(NULL);
+    int64_t newest = 0;
+
+    for (size_t i = 0; i < collection->shards->len; i++) {
+        const RfsShard *shard = rfs_collection_shard(collection, i);
+        newest = MAX(newest, shard->source.mtime);
+        rfs_put64(recipe, shard->summary.fingerprint);
+        rfs_put64(recipe, (uint64_t)shard->source.mtime);
+        rfs_put_sized(recipe, rfs_bytes_of_text(shard->split ? shard->split : ""));
+        rfs_put32(recipe, g_str_hash(shard->source.path));
+    }
+    rfs_put_digest(recipe, rfs_sizes_recipe(tree->sizes));
+    for (size_t i = 0; collection->classes && i < collection->classes->count; i++)
+        rfs_put_sized(recipe, rfs_bytes_of_text(collection->classes->all[i].folder));
+    for (char **view = options->views; view && *view; view++)
+        rfs_put_sized(recipe, rfs_bytes_of_text(*view));
+    rfs_put_varint(recipe, options->lines);
+
+    RfsDigest digest = rfs_digest(rfs_bytes_of_string(recipe));
+    return (struct timespec){
+        MAX(newest / 1000000000, MTIME_SPREAD_SECONDS) -
+            rfs_load32(digest.bytes) % MTIME_SPREAD_SECONDS,
+        rfs_load32(digest.bytes + 4) % 1000000000,
+    };
+}
+
+/* Only those who may read every shard may read the tree. */
+static void restrict_readers(RfsTree *tree)
+{
+    const RfsCollection *collection = tree->collection;
+    bool has_one_group = true;
+
+    tree->group = rfs_collection_shard(collection, 0)->source.group;
+    tree->owner = geteuid();
+    tree->readers = S_IRGRP | S_IROTH;
+    for (size_t i = 0; i < collection->shards->len; i++) {
+        const RfsSource *source = &rfs_collection_shard(collection, i)->source;
+        tree->readers &= source->readers;
+        has_one_group &= source->group == tree->group;
+    }
+    if (!has_one_group && tree->readers != (S_IRGRP | S_IROTH))
+        tree->readers = 0;
+    tree->readers |= S_IRUSR;
+}
+
+static bool add_named_view(RfsTree *tree, const char *option, GError **error)
+{
+    const char *equals = strchr(option, '=');
+    g_autofree char *name = g_strndup(option, equals ? (size_t)(equals - option) : 0);
+    g_auto(RfsNode) node = {0};
+
+    if (!equals || !*name || strlen(name) > NAME_MAX || strchr(name, '/') || !strcmp(name, ".") ||
+        !strcmp(name, ".."))
+        return rfs_fail(error, RFS_ERROR_USAGE, "expected NAME=PATH, where NAME is a file name");
+    if (g_ptr_array_find_with_equal_func(tree->view_names, name, g_str_equal, NULL))
+        return rfs_fail(error, RFS_ERROR_USAGE, "that name is given twice");
+    if (!rfs_tree_resolve(tree, equals + 1, &node, error))
+        return false;
+    if (node.is_file || node.folder->layout == &rfs_layout_named_views)
+        return rfs_fail(error, RFS_ERROR_USAGE, "PATH must be a view, or a folder in one");
+    g_ptr_array_add(tree->view_names, g_steal_pointer(&name));
+    g_ptr_array_add(tree->view_folders, rfs_folder_ref(node.folder));
+    return true;
+}
+
+RfsTree *rfs_tree_new(RfsCollection *collection, GError **error)
+{
+    g_autoptr(RfsTree) tree = g_new0(RfsTree, 1);
+    g_autoptr(RfsView) root = rfs_view_new_root(collection);
+
+    tree->collection = collection;
+    tree->reader = rfs_reader_new(collection->context);
+    tree->sizes = rfs_sizes_new(root);
+    tree->root = rfs_folder_new(tree, root, &(RfsFolder){&rfs_layout_view});
+    tree->view_names = g_ptr_array_new_with_free_func(g_free);
+    tree->view_folders = g_ptr_array_new_with_free_func((GDestroyNotify)rfs_folder_unref);
+    tree->mtime = mtime_of(tree);
+    restrict_readers(tree);
+    for (char **view = collection->context->options.views; view && *view; view++) {
+        if (!add_named_view(tree, *view, error)) {
+            g_prefix_error(error, "--view %s: ", *view);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&tree);
+}
+
+RfsTree *rfs_tree_open(const RfsOptions *options, char *const *sources, GError **error)
+{
+    RfsCollection *collection = rfs_collection_open(options, sources, error);
+    return collection ? rfs_tree_new(collection, error) : NULL;
+}
+
+void rfs_tree_free(RfsTree *tree)
+{
+    rfs_reader_free(tree->reader);
+    g_ptr_array_unref(tree->view_names);
+    g_ptr_array_unref(tree->view_folders);
+    rfs_sizes_free(tree->sizes);
+    rfs_folder_unref(tree->root);
+    rfs_collection_free(tree->collection);
+    g_free(tree);
+}
+
+bool rfs_node_descend(RfsNode *node, const char *name, GError **error)
+{
+    RfsFound found;
+
+    if (node->is_file)
+        return rfs_fail(error, RFS_ERROR_PATH, "what comes before it is a file");
+    if (!rfs_folder_find(node->folder, name, &found, error))
+        return false;
+    node->is_file = !found.folder;
+    if (node->is_file)
+        return rfs_folder_open(node->folder, found.number, &node->file, error);
+    rfs_folder_unref(node->folder);
+    node->folder = found.folder;
+    return true;
+}
+
+bool rfs_tree_resolve(RfsTree *tree, const char *path, RfsNode *node, GError **error)
+{
+    g_autofree char *canonical = g_canonicalize_filename(path, "/");
+    char *rest = NULL;
+
+    *node = (RfsNode){rfs_folder_ref(tree->root)};
+    for (char *name = strtok_r(canonical, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
+        if (!rfs_node_descend(node, name, error)) {
+            g_prefix_error(error, "'%.255s': ", name);
+            return false;
+        }
+    }
+    return true;
+}
+
+void rfs_node_clear(RfsNode *node)
+{
+    g_clear_pointer(&node->folder, rfs_folder_unref);
+}

@@ -1,0 +1,44 @@
+/* A collection as a tree of folders and files: what a mount shows, and what `ls`, `cat` and
+ * `export` read without one. Thread-safe. */
+#pragma once
+
+#include "read/reader.h"
+#include "tree/encoding/sizes.h"
+#include "tree/folder.h"
+
+struct RfsTree {
+    RfsCollection *collection;
+    RfsReader *reader;
+    RfsSizes *sizes;
+    RfsFolder *root;
+    GPtrArray *view_names, *view_folders;
+    _Atomic uint32_t stats_lookups;
+
+    /* The same for every file and folder. */
+    struct timespec mtime;
+    uid_t owner;
+    gid_t group;
+    mode_t readers;
+};
+
+/* Takes over `collection`, even if it fails. */
+RfsTree *rfs_tree_new(RfsCollection *collection, GError **error);
+RfsTree *rfs_tree_open(const RfsOptions *options, char *const *sources, GError **error);
+void rfs_tree_free(RfsTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsTree, rfs_tree_free)
+
+/* A folder, or a file in it. */
+typedef struct {
+    RfsFolder *folder;
+    bool is_file;
+    RfsFile file;
+} RfsNode;
+
+/* The error names the component that is wrong. */
+RFS_MUST_USE bool rfs_tree_resolve(RfsTree *tree, const char *path, RfsNode *node, GError **error);
+
+/* Moves a folder's node on to one of its entries. */
+RFS_MUST_USE bool rfs_node_descend(RfsNode *node, const char *name, GError **error);
+
+void rfs_node_clear(RfsNode *node);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsNode, rfs_node_clear)

@@ -1,0 +1,110 @@
+#include "view/arithmetic.h"
+
+#include "base/numbers.h"
+#include "view/permutation.h"
+
+typedef struct {
+    RfsView view;
+    uint64_t first, step;
+} Slice;
+
+static bool map_slice(RfsView *view, uint64_t *positions, size_t count, GError **error)
+{
+    const Slice *slice = (Slice *)view;
+
+    for (size_t i = 0; i < count; i++)
+        positions[i] = slice->first + positions[i] * slice->step;
+    return true;
+}
+
+RfsView *rfs_view_new_slice(RfsView *parent, uint64_t first, uint64_t step, uint64_t count)
+{
+    static const RfsViewType type = {map_slice, .keeps_order = true};
+    Slice *slice = rfs_view_derive(parent, &type, sizeof *slice, count);
+
+    slice->first = first;
+    slice->step = step;
+    return &slice->view;
+}
+
+void rfs_map_ranges(const uint64_t *starts, const uint64_t *sources, size_t range_count,
+                    uint64_t *positions, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t range = rfs_count_up_to(starts, range_count, positions[i]) - 1;
+        positions[i] += sources[range] - starts[range];
+    }
+}
+
+typedef struct {
+    RfsView view;
+    size_t range_count;
+    uint64_t starts[]; /* and then the sources */
+} Pick;
+
+static bool map_pick(RfsView *view, uint64_t *positions, size_t count, GError **error)
+{
+    const Pick *pick = (Pick *)view;
+
+    rfs_map_ranges(pick->starts, pick->starts + pick->range_count, pick->range_count, positions,
+                   count);
+    return true;
+}
+
+RfsView *rfs_view_new_pick(RfsView *parent, const RfsRange *ranges, size_t count)
+{
+    static const RfsViewType type = {map_pick};
+    Pick *pick = rfs_view_derive(parent, &type, sizeof *pick + 2 * count * sizeof(uint64_t), 0);
+
+    pick->range_count = count;
+    for (size_t i = 0; i < count; i++) {
+        pick->starts[i] = pick->view.count;
+        pick->starts[count + i] = ranges[i].start;
+        pick->view.count += ranges[i].end - ranges[i].start;
+    }
+    return &pick->view;
+}
+
+static bool map_repeat(RfsView *view, uint64_t *positions, size_t count, GError **error)
+{
+    uint64_t period = view->parent->count;
+
+    for (size_t i = 0; i < count; i++)
+        positions[i] %= period;
+    return true;
+}
+
+static uint64_t repeat_copies(const RfsView *view)
+{
+    return view->count / MAX(view->parent->count, 1);
+}
+
+RfsView *rfs_view_new_repeat(RfsView *parent, uint64_t times)
+{
+    static const RfsViewType type = {map_repeat, .copies = repeat_copies};
+    RfsView *view = rfs_view_derive(parent, &type, sizeof *view, parent->count * times);
+
+    view->grouping = parent->grouping;
+    return view;
+}
+
+typedef struct {
+    RfsView view;
+    RfsPermutation permutation;
+} Shuffle;
+
+static bool map_shuffle(RfsView *view, uint64_t *positions, size_t count, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        positions[i] = rfs_permute(&((Shuffle *)view)->permutation, positions[i]);
+    return true;
+}
+
+RfsView *rfs_view_new_shuffle(RfsView *parent, uint64_t seed)
+{
+    static const RfsViewType type = {map_shuffle, .copies = rfs_view_one_copy};
+    Shuffle *shuffle = rfs_view_derive(parent, &type, sizeof *shuffle, parent->count);
+
+    shuffle->permutation = rfs_permutation(parent->count, seed);
+    return &shuffle->view;
+}

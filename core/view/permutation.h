@@ -1,0 +1,15 @@
+/* A keyed permutation of 0 to count - 1 that takes no memory: a Feistel network over the next power
+ * of two, applied again until the result is in range.
+ *
+ * Users' epochs are reproducible only as long as this never changes. docs/shuffle.md defines it. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    uint64_t count;
+    uint64_t key;
+} RfsPermutation;
+
+RfsPermutation rfs_permutation(uint64_t count, uint64_t seed);
+uint64_t rfs_permute(const RfsPermutation *permutation, uint64_t position);

@@ -1,0 +1,84 @@
+#include "view/walk.h"
+
+#include "base/cancel.h"
+#include "base/parallel.h"
+
+/* A shorter walk leaves it to the column to decide what is worth building. */
+#define LONG_WALK 1000
+
+void rfs_walk_clear(RfsWalk *walk)
+{
+    rfs_cursor_clear(&walk->cursor);
+}
+
+bool rfs_walk_number(RfsWalk *walk, uint64_t position, uint64_t *number, GError **error)
+{
+    if (position - walk->first >= walk->count) {
+        if (walk->count && !rfs_keep_going(error))
+            return false;
+        walk->first = position;
+        walk->count = MIN(G_N_ELEMENTS(walk->numbers), walk->end - position);
+        for (uint64_t i = 0; i < walk->count; i++)
+            walk->numbers[i] = position + i;
+        rfs_count(walk->view->collection->context, RFS_STAT_POSITIONS_WALKED, (int64_t)walk->count);
+        if (!rfs_view_map(walk->view, NULL, walk->numbers, walk->count, error)) {
+            walk->count = 0;
+            return false;
+        }
+    }
+    *number = walk->numbers[position - walk->first];
+    return true;
+}
+
+bool rfs_walk_record(RfsWalk *walk, uint64_t position, RfsRecord *record, GError **error)
+{
+    uint64_t number;
+
+    return rfs_walk_number(walk, position, &number, error) &&
+           rfs_collection_locate(walk->view->collection, number, &walk->cursor, record, error);
+}
+
+typedef struct {
+    RfsColumn *column;
+    GPtrArray *shards;
+    RfsProgress progress;
+} Preparation;
+
+static bool prepare_shard(void *data, size_t index, GError **error)
+{
+    Preparation *preparation = data;
+
+    return rfs_column_prepare(preparation->column, preparation->shards->pdata[index],
+                              &preparation->progress, error);
+}
+
+bool rfs_walk_prepare(RfsView *view, uint64_t first, uint64_t end, RfsColumn *column,
+                      GError **error)
+{
+    const RfsCollection *collection = view->collection;
+
+    if (end - first < LONG_WALK)
+        return true;
+
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) shards = g_ptr_array_new();
+    g_auto(RfsWalk) walk = rfs_walk(view, end);
+    Preparation preparation = {column, shards, {collection->context, "reading features"}};
+    for (uint64_t number; first < end && g_hash_table_size(seen) < collection->shards->len;
+         first++) {
+        if (!rfs_walk_number(&walk, first, &number, error))
+            return false;
+        RfsShard *shard = rfs_collection_shard_of(collection, number);
+        if (g_hash_table_add(seen, shard) && !rfs_column_is_ready(column, shard)) {
+            g_ptr_array_add(shards, shard);
+            preparation.progress.total += shard->summary.size;
+        }
+    }
+    if (!shards->len)
+        return true;
+
+    bool ok = rfs_parallel_for(shards->len, rfs_context_scanners(collection->context),
+                               prepare_shard, &preparation, error);
+    rfs_progress_end(&preparation.progress);
+    return ok;
+}

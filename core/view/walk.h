@@ -1,0 +1,35 @@
+/* Going through a view's positions. It maps them a batch at a time, and can be cancelled. */
+#pragma once
+
+#include "view/view.h"
+
+typedef struct {
+    RfsView *view;
+    uint64_t end; /* no position from here on will be asked for */
+    uint64_t first, count;
+    uint64_t numbers[128];
+    RfsCursor cursor;
+} RfsWalk;
+
+static inline RfsWalk rfs_walk(RfsView *view, uint64_t end)
+{
+    RfsWalk walk; /* the batch is left unset: most walks are one position long */
+
+    walk.view = view;
+    walk.end = end;
+    walk.first = walk.count = 0;
+    walk.cursor = (RfsCursor){0};
+    return walk;
+}
+
+void rfs_walk_clear(RfsWalk *walk);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsWalk, rfs_walk_clear)
+
+RFS_MUST_USE bool rfs_walk_number(RfsWalk *walk, uint64_t position, uint64_t *number,
+                                  GError **error);
+RFS_MUST_USE bool rfs_walk_record(RfsWalk *walk, uint64_t position, RfsRecord *record,
+                                  GError **error);
+
+/* Before a long walk that needs a column: builds it, in parallel, for the shards on the way. */
+RFS_MUST_USE bool rfs_walk_prepare(RfsView *view, uint64_t first, uint64_t end, RfsColumn *column,
+                                   GError **error);
