@@ -1,0 +1,58 @@
+/* Inode numbers.
+ *
+ * A number is a folder's id in its upper 24 bits and an entry in the rest: 0 for the folder itself,
+ * else one more than the entry's number. So files take no memory at all, however many the kernel
+ * knows. Only folders are interned, for as long as the kernel or a request refers to them.
+ *
+ * A listing has to give the inode numbers of subfolders that nobody has looked up. So a listed
+ * folder reports, as st_ino, the number that a file in its place would have. Thread-safe. */
+#pragma once
+
+#include "tree/tree.h"
+
+typedef struct RfsInodes RfsInodes;
+
+typedef struct RfsDirectory {
+    RfsFolder *folder;
+    struct RfsDirectory *parent;
+    uint64_t st_ino;
+    uint64_t serial; /* its low bits are the id; ids are reused only after millions more */
+    _Atomic uint32_t lookups_since_read;
+
+    /* Private to the table. */
+    uint64_t references;
+    const char *name;
+} RfsDirectory;
+
+RfsInodes *rfs_inodes_new(RfsTree *tree);
+void rfs_inodes_free(RfsInodes *inodes);
+
+static inline bool rfs_inode_is_folder(uint64_t inode)
+{
+    return inode == 1 || !(inode & RFS_NO_ENTRY);
+}
+
+static inline uint64_t rfs_inode_entry(uint64_t inode)
+{
+    return (inode & RFS_NO_ENTRY) - 1;
+}
+
+uint64_t rfs_directory_inode(const RfsDirectory *directory);
+uint64_t rfs_entry_inode(const RfsDirectory *directory, uint64_t number);
+
+/* A reference to the folder that `inode` is, or is in. NULL if the kernel has forgotten it. */
+RfsDirectory *rfs_inodes_hold(RfsInodes *inodes, uint64_t inode);
+
+/* A reference to a subfolder, for the kernel to keep. It takes over `found->folder`. */
+RfsDirectory *rfs_inodes_intern(RfsInodes *inodes, RfsDirectory *parent, const char *name,
+                                const RfsFound *found, GError **error);
+
+void rfs_inodes_release(RfsInodes *inodes, RfsDirectory *directory, uint64_t references);
+
+uint64_t rfs_inodes_last_serial(RfsInodes *inodes);
+
+/* Appends the path from the root, with a slash before each name. */
+void rfs_put_directory_path(GString *out, const RfsDirectory *directory);
+
+/* The attributes of a file of `size`, or of a folder. */
+struct stat rfs_attributes(const RfsTree *tree, uint64_t st_ino, bool is_folder, uint64_t size);

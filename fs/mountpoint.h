@@ -1,0 +1,13 @@
+/* Mountpoints: checking one before any long work, and unmounting. Each error says what to do. */
+#pragma once
+
+#include "base/error.h"
+
+/* Returns its real path if this user can mount there now. */
+char *rfs_mountpoint_check(const char *path, GError **error);
+
+/* Whether a mount on the real path `mountpoint` would hide `path`, which need not exist. */
+bool rfs_mountpoint_hides(const char *mountpoint, const char *path);
+
+/* Unmounts a recordfs mount, also one whose daemon has died. */
+RFS_MUST_USE bool rfs_unmount(const char *path, GError **error);

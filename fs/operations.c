@@ -1,0 +1,270 @@
+/* The FUSE callbacks. Each translates, calls the core and replies once; a failure is answered when
+ * its RfsRequest goes out of scope. */
+#include "base/numbers.h"
+#include "fs/lookahead.h"
+#include "fs/request.h"
+
+#define PAGE_SIZE 4096
+#define MAX_REQUEST_SIZE (256 * RFS_KIB)
+#define MAX_BACKGROUND 64
+
+/* Stands in until a GETATTR finds the true size. Too large is safe, since a read stops at the true
+ * end. Too small would cut a reader short. */
+#define UNKNOWN_SIZE ((uint64_t)1 << 60)
+
+static void on_init(void *data, struct fuse_conn_info *connection)
+{
+    RfsServer *server = data;
+
+    server->can_skip_open = connection->capable & FUSE_CAP_NO_OPEN_SUPPORT;
+    connection->want &= ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_SPLICE_READ);
+    connection->max_write = MAX_REQUEST_SIZE; /* libfuse sizes reads and its buffers by this */
+    connection->max_background = MAX_BACKGROUND;
+    connection->congestion_threshold = MAX_BACKGROUND;
+}
+
+static bool size_of(RfsRequest *request, uint64_t number, uint64_t *size)
+{
+    RfsFile file;
+
+    return rfs_folder_open(request->directory->folder, number, &file, &request->error) &&
+           rfs_file_size(&file, size, &request->error);
+}
+
+static void reply_folder(RfsRequest *request, const char *name, const RfsFound *found)
+{
+    RfsServer *server = request->server;
+    RfsDirectory *child =
+        rfs_inodes_intern(server->inodes, request->directory, name, found, &request->error);
+
+    if (!child)
+        return;
+    struct fuse_entry_param entry = {rfs_directory_inode(child), child->serial,
+                                     rfs_attributes(server->tree, child->st_ino, true, 0),
+                                     RFS_FOREVER, RFS_FOREVER};
+    if (fuse_reply_entry(request->handle, &entry) != 0)
+        rfs_inodes_release(server->inodes, child, 1);
+}
+
+/* The kernel allows one lookup at a time in a folder, so long work is left to GETATTR. */
+static void reply_file(RfsRequest *request, const RfsFound *found)
+{
+    RfsServer *server = request->server;
+    RfsDirectory *directory = request->directory;
+    uint64_t size = UNKNOWN_SIZE;
+
+    if (!found->is_slow && !size_of(request, found->number, &size))
+        return;
+
+    struct fuse_entry_param entry = rfs_file_entry(server, directory, found->number, size);
+    entry.attr_timeout = found->is_slow ? 0 : RFS_FOREVER;
+    entry.entry_timeout = found->is_live ? 0 : RFS_FOREVER;
+    if (directory->folder->layout->is_series) {
+        rfs_gate_publish(server->gate, directory, found->number);
+        rfs_lookahead_note_lookup(server->lookahead, directory, found->number, request->caller);
+    }
+    fuse_reply_entry(request->handle, &entry);
+}
+
+static void on_lookup(fuse_req_t handle, fuse_ino_t parent, const char *name)
+{
+    g_auto(RfsRequest) request;
+    RfsFound found;
+
+    if (!rfs_request_begin(&request, handle, parent))
+        return;
+    if (rfs_folder_find(request.directory->folder, name, &found, &request.error)) {
+        if (found.folder)
+            reply_folder(&request, name, &found);
+        else
+            reply_file(&request, &found);
+    } else if (g_error_matches(request.error, RFS_ERROR, RFS_ERROR_PATH)) {
+        g_clear_error(&request.error); /* inode 0 lets the kernel remember the miss */
+        fuse_reply_entry(handle, &(struct fuse_entry_param){.entry_timeout = RFS_FOREVER});
+    }
+}
+
+static void forget(RfsServer *server, fuse_ino_t inode, uint64_t lookups)
+{
+    RfsDirectory *directory =
+        rfs_inode_is_folder(inode) ? rfs_inodes_hold(server->inodes, inode) : NULL;
+
+    if (directory)
+        rfs_inodes_release(server->inodes, directory, lookups + 1);
+}
+
+static void on_forget(fuse_req_t handle, fuse_ino_t inode, uint64_t lookups)
+{
+    forget(fuse_req_userdata(handle), inode, lookups);
+    fuse_reply_none(handle);
+}
+
+static void on_forget_multi(fuse_req_t handle, size_t count, struct fuse_forget_data *all)
+{
+    for (size_t i = 0; i < count; i++)
+        forget(fuse_req_userdata(handle), all[i].ino, all[i].nlookup);
+    fuse_reply_none(handle);
+}
+
+static void on_getattr(fuse_req_t handle, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    g_auto(RfsRequest) request;
+    bool is_folder = rfs_inode_is_folder(inode);
+    uint64_t size = 0;
+
+    if (!rfs_request_begin(&request, handle, inode) ||
+        (!is_folder && !size_of(&request, rfs_inode_entry(inode), &size)))
+        return;
+    struct stat attributes = rfs_attributes(
+        request.server->tree, is_folder ? request.directory->st_ino : inode, is_folder, size);
+    fuse_reply_attr(handle, &attributes, RFS_FOREVER);
+}
+
+/* After one ENOSYS the kernel opens and closes all files by itself, and keeps their pages. */
+static void on_open(fuse_req_t handle, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    const RfsServer *server = fuse_req_userdata(handle);
+
+    info->keep_cache = true;
+    if (server->can_skip_open)
+        fuse_reply_err(handle, ENOSYS);
+    else
+        fuse_reply_open(handle, info);
+}
+
+/* The kernel would take a short reply for the file's new size, so it is all or an error. */
+static void on_read(fuse_req_t handle, fuse_ino_t inode, size_t size, off_t offset,
+                    struct fuse_file_info *info)
+{
+    g_auto(RfsRequest) request;
+    uint64_t number = rfs_inode_entry(inode);
+    RfsFile file;
+
+    if (!rfs_request_begin(&request, handle, inode) ||
+        !rfs_folder_open(request.directory->folder, number, &file, &request.error))
+        return;
+    g_autoptr(RfsBlock) block =
+        rfs_block_new(request.server->context->cache, size + PAGE_SIZE, &request.error);
+    if (!block)
+        return;
+
+    /* The kernel copies whole pages about twice as fast as ones that straddle two of ours. */
+    uint8_t *buffer = block->data + -(uintptr_t)block->data % PAGE_SIZE;
+    bool is_led = rfs_lookahead_note_read(request.server->lookahead, request.directory, number,
+                                          request.caller);
+    /* A caller outside our pid namespace has pid 0. */
+    uint64_t client = is_led ? 0 : request.caller ? (uint64_t)request.caller : UINT64_MAX;
+    if (rfs_file_read(&file, client, (uint64_t)offset, buffer, &size, &request.error))
+        fuse_reply_buf(handle, (char *)buffer, size);
+}
+
+/* The primer's handle is 1, and its listings bypass the kernel's cache. */
+static void on_opendir(fuse_req_t handle, fuse_ino_t inode, struct fuse_file_info *info)
+{
+    const RfsServer *server = fuse_req_userdata(handle);
+
+    info->fh = fuse_req_ctx(handle)->pid == server->primer.pid;
+    info->cache_readdir = !info->fh;
+    info->keep_cache = true;
+    fuse_reply_open(handle, info);
+}
+
+typedef struct {
+    const RfsRequest *request;
+    bool is_plus;
+    char *reply;
+    size_t size, used;
+} Listing;
+
+/* Offset 0 is ".", 1 is "..", and the folder's entries follow. Even in a "plus" listing they come
+ * without attributes, which would cost a kilobyte of kernel memory each. */
+static bool add_entry(Listing *listing, uint64_t offset, const char *name, uint64_t st_ino,
+                      bool is_folder)
+{
+    struct fuse_entry_param entry = {
+        .attr = {.st_ino = st_ino, .st_mode = is_folder ? S_IFDIR : S_IFREG}};
+    fuse_req_t handle = listing->request->handle;
+    char *at = listing->reply + listing->used;
+    size_t room = listing->size - listing->used;
+    size_t size = listing->is_plus
+                      ? fuse_add_direntry_plus(handle, at, room, name, &entry, (off_t)offset + 1)
+                      : fuse_add_direntry(handle, at, room, name, &entry.attr, (off_t)offset + 1);
+
+    listing->used += size <= room ? size : 0;
+    return size <= room;
+}
+
+static bool emit_entry(void *data, uint64_t number, const char *name, bool is_folder)
+{
+    Listing *listing = data;
+    return add_entry(listing, number + 2, name,
+                     rfs_entry_inode(listing->request->directory, number), is_folder);
+}
+
+static void reply_listing(fuse_req_t handle, fuse_ino_t inode, size_t size, uint64_t offset,
+                          bool is_plus)
+{
+    g_auto(RfsRequest) request;
+
+    if (!rfs_request_begin(&request, handle, inode))
+        return;
+
+    const RfsDirectory *directory = request.directory;
+    const RfsDirectory *parent = directory->parent ? directory->parent : directory;
+    g_autofree char *reply = g_malloc(size);
+    Listing listing = {&request, is_plus, reply, size};
+    if (offset < 1)
+        add_entry(&listing, 0, ".", directory->st_ino, true);
+    if (offset < 2)
+        add_entry(&listing, 1, "..", parent->st_ino, true);
+    if (rfs_folder_list(directory->folder, &(RfsListing){MAX(offset, 2) - 2, emit_entry, &listing},
+                        &request.error))
+        fuse_reply_buf(handle, reply, listing.used);
+}
+
+static void on_readdir(fuse_req_t handle, fuse_ino_t inode, size_t size, off_t offset,
+                       struct fuse_file_info *info)
+{
+    if (info->fh)
+        fuse_reply_buf(handle, NULL, 0);
+    else
+        reply_listing(handle, inode, size, (uint64_t)offset, false);
+}
+
+static void on_readdirplus(fuse_req_t handle, fuse_ino_t inode, size_t size, off_t offset,
+                           struct fuse_file_info *info)
+{
+    const RfsServer *server = fuse_req_userdata(handle);
+
+    if (info->fh)
+        rfs_lookahead_reply(server->lookahead, handle, inode, size);
+    else
+        reply_listing(handle, inode, size, (uint64_t)offset, true);
+}
+
+static void on_statfs(fuse_req_t handle, fuse_ino_t inode)
+{
+    const RfsCollection *collection = ((RfsServer *)fuse_req_userdata(handle))->tree->collection;
+
+    fuse_reply_statfs(handle, &(struct statvfs){
+                                  .f_bsize = PAGE_SIZE,
+                                  .f_frsize = PAGE_SIZE,
+                                  .f_blocks = rfs_divide_up(collection->payload_bytes, PAGE_SIZE),
+                                  .f_files = collection->count,
+                                  .f_namemax = NAME_MAX,
+                              });
+}
+
+const struct fuse_lowlevel_ops rfs_operations = {
+    .init = on_init,
+    .lookup = on_lookup,
+    .forget = on_forget,
+    .forget_multi = on_forget_multi,
+    .getattr = on_getattr,
+    .open = on_open,
+    .read = on_read,
+    .opendir = on_opendir,
+    .readdir = on_readdir,
+    .readdirplus = on_readdirplus,
+    .statfs = on_statfs,
+};

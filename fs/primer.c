@@ -1,0 +1,102 @@
+#include "fs/primer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MAX_ORDER_SIZE 65536
+#define LISTING_SIZE 131072
+#define MAX_LISTINGS 4096
+
+/* The kernel asks for attributes only with a listing's first entries, hence the seeks. The bound is
+ * for when the path no longer leads to our mount. */
+static void list(int folder)
+{
+    static char entries[LISTING_SIZE];
+
+    for (int i = 0; i < MAX_LISTINGS && getdents64(folder, entries, sizeof entries) > 0; i++)
+        lseek(folder, 0, SEEK_SET);
+}
+
+static void advise(int folder, const char *name, const char *end)
+{
+    for (; name < end; name += strlen(name) + 1) {
+        int file = openat(folder, name, O_RDONLY | O_NONBLOCK);
+        if (file < 0)
+            continue;
+        posix_fadvise(file, 0, 0, POSIX_FADV_WILLNEED);
+        close(file);
+    }
+}
+
+/* An order is a folder's path, and then any names to advise on. */
+static G_NORETURN void obey(int socket)
+{
+    static char order[MAX_ORDER_SIZE + 1];
+
+    for (ssize_t size; (size = TEMP_FAILURE_RETRY(recv(socket, order, MAX_ORDER_SIZE, 0))) > 0;) {
+        order[size] = '\0';
+        const char *names = order + strlen(order) + 1, *end = order + size;
+        int folder = open(order, O_DIRECTORY | (names < end ? O_PATH : O_RDONLY));
+        bool ok = folder >= 0;
+
+        if (ok && names < end)
+            advise(folder, names, end);
+        else if (ok)
+            list(folder);
+        if (ok)
+            close(folder);
+        send(socket, &ok, sizeof ok, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+RfsPrimer rfs_primer_start(void)
+{
+    int sockets[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) != 0)
+        return (RfsPrimer){-1, -1};
+
+    pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_NAME, "recordfs-primer");
+        if (dup2(sockets[1], 0) < 0 || chdir("/") != 0)
+            _exit(1);
+        closefrom(1);
+        obey(0);
+    }
+    close(sockets[1]);
+    return (RfsPrimer){pid, sockets[0]};
+}
+
+bool rfs_primer_advise(const RfsPrimer *primer, const char *folder, RfsBytes names)
+{
+    struct iovec parts[] = {{(char *)folder, strlen(folder) + 1}, {(void *)names.data, names.size}};
+    struct msghdr order = {.msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts)};
+    bool ok = false;
+
+    return TEMP_FAILURE_RETRY(sendmsg(primer->socket, &order, MSG_NOSIGNAL)) > 0 &&
+           TEMP_FAILURE_RETRY(recv(primer->socket, &ok, sizeof ok, 0)) > 0 && ok;
+}
+
+bool rfs_primer_list(const RfsPrimer *primer, const char *folder)
+{
+    return rfs_primer_advise(primer, folder, (RfsBytes){0});
+}
+
+void rfs_primer_hang_up(const RfsPrimer *primer)
+{
+    shutdown(primer->socket, SHUT_RDWR);
+}
+
+void rfs_primer_stop(RfsPrimer *primer)
+{
+    close(primer->socket);
+    if (primer->pid > 0)
+        TEMP_FAILURE_RETRY(waitpid(primer->pid, NULL, 0));
+}

@@ -1,0 +1,136 @@
+#include "fs/session.h"
+
+#include "fs/lookahead.h"
+#include "fs/mountpoint.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+/* Threads start on demand. There must be some left when many callers wait for one slow thing. */
+#define MAX_THREADS 128
+
+struct RfsSession {
+    RfsServer server;
+    bool is_mounted;
+};
+
+static const int stop_signals[] = {SIGTERM, SIGINT, SIGHUP};
+
+/* A signal handler has no other way to find it. */
+static RfsServer *_Atomic signalled_server;
+
+static G_GNUC_PRINTF(2, 0) void forward_log(enum fuse_log_level level, const char *format,
+                                            va_list arguments)
+{
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_message("%s", g_strchomp(message));
+}
+
+RfsSession *rfs_session_new(const char *mountpoint, const char *name, char *const *options,
+                            GError **error)
+{
+    g_autoptr(RfsSession) session = g_new0(RfsSession, 1);
+    g_autofree char *fsname = g_strconcat("fsname=", name, NULL), *list = NULL;
+
+    session->server.mountpoint = mountpoint;
+    session->server.primer = rfs_primer_start();
+
+    fuse_opt_add_opt_escaped(&list, fsname);
+    for (; *options; options++)
+        fuse_opt_add_opt_escaped(&list, *options);
+    /* Last, so that they win. Without default_permissions, allow_other would ignore modes. */
+    fuse_opt_add_opt(&list, "subtype=recordfs,default_permissions,ro,nosuid,nodev");
+
+    struct fuse_args arguments = FUSE_ARGS_INIT(3, ((char *[]){"recordfs", "-o", list, NULL}));
+    fuse_set_log_func(forward_log);
+    session->server.session =
+        fuse_session_new(&arguments, &rfs_operations, sizeof rfs_operations, &session->server);
+    fuse_opt_free_args(&arguments);
+    if (!session->server.session)
+        return rfs_fail_null(error, RFS_ERROR_USAGE,
+                             "-o has an option that neither recordfs nor FUSE knows");
+    return g_steal_pointer(&session);
+}
+
+/* libfuse's own handler would leave long requests running, and the loop waiting for them. */
+static void on_stop_signal(int number)
+{
+    RfsServer *server = signalled_server;
+
+    if (server) {
+        server->is_stopping = true;
+        fuse_session_exit(server->session);
+        alarm(1); /* wakes the loop if the signal came just before it slept */
+    }
+}
+
+static bool check_not_hidden(const char *mountpoint, const char *path, GError **error)
+{
+    return !rfs_mountpoint_hides(mountpoint, path) ||
+           rfs_fail(error, RFS_ERROR_IO,
+                    "a mount on %s would hide %s, which it needs; mount elsewhere", mountpoint,
+                    path);
+}
+
+bool rfs_session_mount(RfsSession *session, RfsTree *tree, GError **error)
+{
+    RfsServer *server = &session->server;
+    const RfsCollection *collection = tree->collection;
+
+    if (!check_not_hidden(server->mountpoint, rfs_store_folder(collection->store), error))
+        return false;
+    for (size_t i = 0; i < collection->shards->len; i++)
+        if (!check_not_hidden(server->mountpoint, rfs_collection_shard(collection, i)->source.path,
+                              error))
+            return false;
+
+    server->tree = tree;
+    server->context = collection->context;
+    server->inodes = rfs_inodes_new(tree);
+    server->gate = rfs_gate_new(server->context, server->inodes);
+    server->lookahead = rfs_lookahead_new(server);
+
+    signalled_server = server;
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        struct sigaction before;
+        sigaction(stop_signals[i], NULL, &before);
+        if (stop_signals[i] != SIGHUP || before.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(stop_signals[i], &(struct sigaction){.sa_handler = on_stop_signal}, NULL);
+    }
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_stop_signal}, NULL);
+    signal(SIGPIPE, SIG_IGN);
+
+    session->is_mounted = fuse_session_mount(server->session, server->mountpoint) == 0;
+    return session->is_mounted ||
+           rfs_fail(error, RFS_ERROR_IO,
+                    "cannot mount on %s. It takes the fuse3 package, and in a container --cap-add "
+                    "SYS_ADMIN; recordfs ls, cat and export need neither",
+                    server->mountpoint);
+}
+
+bool rfs_session_run(RfsSession *session, GError **error)
+{
+    struct fuse_loop_config *config = fuse_loop_cfg_create();
+
+    fuse_loop_cfg_set_max_threads(config, MAX_THREADS);
+    int result = fuse_session_loop_mt(session->server.session, config);
+    fuse_loop_cfg_destroy(config);
+    return result >= 0 || rfs_fail(error, RFS_ERROR_IO, "the connection to the kernel failed: %s",
+                                   g_strerror(-result));
+}
+
+void rfs_session_free(RfsSession *session)
+{
+    RfsServer *server = &session->server;
+
+    signalled_server = NULL;
+    server->is_stopping = true;
+    g_clear_pointer(&server->lookahead, rfs_lookahead_free);
+    if (session->is_mounted)
+        fuse_session_unmount(server->session);
+    g_clear_pointer(&server->session, fuse_session_destroy);
+    rfs_primer_stop(&server->primer);
+    g_clear_pointer(&server->gate, rfs_gate_free);
+    g_clear_pointer(&server->inodes, rfs_inodes_free);
+    g_free(session);
+}

@@ -1,0 +1,42 @@
+/* The command line. */
+#pragma once
+
+#include "base/options.h"
+#include "console.h"
+
+/* Which options a command takes. */
+enum {
+    TAKES_SOURCES = 1 << 0,
+    TAKES_FEATURES = 1 << 1,
+    TAKES_READING = 1 << 2,
+    TAKES_NO_VERIFY = 1 << 3,
+    TAKES_JSON = 1 << 4,
+    FOR_MOUNT = 1 << 5,
+    FOR_INDEX = 1 << 6,
+    FOR_LS = 1 << 7,
+    FOR_EXPORT = 1 << 8,
+};
+
+typedef struct {
+    RfsOptions options;
+    bool foreground, json, long_listing, overwrite;
+    char *part;
+    char **fuse_options; /* those of -o that are not ours */
+    char **operands;
+    unsigned operand_count;
+} Arguments;
+
+typedef struct {
+    const char *name;
+    const char *synopsis;
+    const char *summary;
+    unsigned takes;
+    unsigned least_operands, most_operands;
+    Status (*run)(Arguments *arguments);
+} Command;
+
+/* `words` are those after the command's name. --help prints and exits. */
+RFS_MUST_USE bool arguments_parse(Arguments *arguments, const Command *command, char **words,
+                                  GError **error);
+void arguments_clear(Arguments *arguments);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Arguments, arguments_clear)

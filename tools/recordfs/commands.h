@@ -1,0 +1,19 @@
+#pragma once
+
+#include "arguments.h"
+
+/* mount.c */
+Status run_mount(Arguments *arguments);
+Status run_unmount(Arguments *arguments);
+
+/* inspect.c */
+Status run_index(Arguments *arguments);
+Status run_info(Arguments *arguments);
+Status run_verify(Arguments *arguments);
+
+/* browse.c */
+Status run_ls(Arguments *arguments);
+Status run_cat(Arguments *arguments);
+
+/* export.c */
+Status run_export(Arguments *arguments);

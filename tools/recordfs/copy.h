@@ -1,0 +1,16 @@
+/* What ls, cat and export share. */
+#pragma once
+
+#include "arguments.h"
+#include "tree/tree.h"
+
+/* The tree of the first operand. */
+RfsTree *open_first_operand(const Arguments *arguments, GError **error);
+
+/* Writes a whole file to `fd`, which errors call `name`. `progress` may be NULL. */
+RFS_MUST_USE bool copy_file(const RfsFile *file, int fd, const char *name, RfsProgress *progress,
+                            GError **error);
+
+/* Calls `visit` with the name of each entry of a folder, until it fails. */
+typedef bool (*Visitor)(void *data, const char *name, bool is_folder, GError **error);
+RFS_MUST_USE bool for_each_entry(RfsFolder *folder, Visitor visit, void *data, GError **error);

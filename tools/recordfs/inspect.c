@@ -1,0 +1,119 @@
+/* The commands that look at sources without reading the tree. */
+#include "commands.h"
+
+#include "base/text.h"
+#include "collection/report.h"
+#include "summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void print_json(void (*put)(GString *, const RfsCollection *),
+                       const RfsCollection *collection)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+
+    put(json, collection);
+    fwrite(json->str, 1, json->len, stdout);
+}
+
+Status run_info(Arguments *arguments)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RfsCollection) collection =
+        rfs_collection_open(&arguments->options, arguments->operands, &error);
+
+    if (!collection)
+        return console_fail(error);
+    if (arguments->json)
+        print_json(rfs_put_info, collection);
+    else
+        summary_print(collection);
+    return STATUS_DONE;
+}
+
+Status run_verify(Arguments *arguments)
+{
+    g_autoptr(GError) error = NULL;
+
+    arguments->options.rebuild = true;
+    g_autoptr(RfsCollection) collection =
+        rfs_collection_find(&arguments->options, arguments->operands, &error);
+    if (!collection || !rfs_collection_index(collection, 0, 1, &error) ||
+        !rfs_collection_complete(collection, &error))
+        return console_fail(error);
+
+    g_autofree char *size = summary_of_size(collection);
+    if (arguments->json) {
+        print_json(rfs_put_verification, collection);
+    } else {
+        summary_print_problems(collection);
+        if (collection->has_damage)
+            console_print("%s: %" PRIu64 " damaged", size, collection->damaged_count);
+        else
+            console_print("%s: all sound", size);
+    }
+    if (collection->damaged_count && collection->damaged_count < collection->count)
+        g_message("to save all the others: recordfs export SOURCE intact/all.%s FILE",
+                  arguments->options.lines ? "txt" : "tfrecord");
+    return collection->has_damage ? STATUS_DAMAGE : STATUS_DONE;
+}
+
+/* Innermost first: Slurm can start mpirun or torchrun, and mpirun can start torchrun. */
+static char *part_from_launcher(void)
+{
+    static const char *const variables[][2] = {
+        {"RANK", "WORLD_SIZE"},
+        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+        {"SLURM_PROCID", "SLURM_NTASKS"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        if (g_getenv(variables[i][0]) && g_getenv(variables[i][1]))
+            return g_strconcat(g_getenv(variables[i][0]), "/", g_getenv(variables[i][1]), NULL);
+    return NULL;
+}
+
+static bool parse_part(const char *option, uint64_t *part, uint64_t *parts, GError **error)
+{
+    g_autofree char *text = strcmp(option, "auto") == 0 ? part_from_launcher() : g_strdup(option);
+    const char *rest = text;
+
+    if (!text)
+        return rfs_fail(
+            error, RFS_ERROR_USAGE,
+            "--part auto found no rank from torchrun, Open MPI or Slurm; give --part R/N");
+    return (rfs_eat_digits(&rest, part) && rfs_eat(&rest, "/") && rfs_eat_digits(&rest, parts) &&
+            !*rest && *part < *parts && *parts <= UINT32_MAX) ||
+           rfs_fail(error, RFS_ERROR_USAGE, "--part %s: expected R/N with R from 0 to N - 1", text);
+}
+
+Status run_index(Arguments *arguments)
+{
+    g_autoptr(GError) error = NULL;
+    uint64_t part, parts, scanned = 0, shard_count = 0;
+
+    if (!parse_part(arguments->part ? arguments->part : "0/1", &part, &parts, &error))
+        return console_fail(error);
+
+    g_autoptr(RfsCollection) collection =
+        rfs_collection_find(&arguments->options, arguments->operands, &error);
+    /* A share alone cannot tell whether the collection is usable, or what its schema is. */
+    if (!collection || !rfs_collection_index(collection, part, parts, &error) ||
+        ((parts == 1 || arguments->options.strict) && !rfs_collection_check(collection, &error)) ||
+        (parts == 1 && !rfs_collection_complete(collection, &error)))
+        return console_fail(error);
+
+    for (uint64_t i = part; i < collection->shards->len; i += parts, shard_count++)
+        scanned += rfs_collection_shard(collection, i)->was_scanned;
+    summary_say_problems(collection);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    rfs_put_quantity(text, collection->count, "record");
+    rfs_put_quantity(g_string_append(text, " in "), shard_count, "shard");
+    g_message("%s: %" PRIu64 " indexed now, %" PRIu64 " already; %s %s", text->str, scanned,
+              shard_count - scanned,
+              rfs_store_has_unsaved(collection->store) ? "NOT saved in" : "saved in",
+              rfs_store_folder(collection->store));
+    return STATUS_DONE;
+}

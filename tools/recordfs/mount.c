@@ -1,0 +1,66 @@
+/* mount and unmount. */
+#include "commands.h"
+
+#include "background.h"
+#include "base/text.h"
+#include "fs/mountpoint.h"
+#include "fs/session.h"
+#include "summary.h"
+
+static void say_mounted(const RfsCollection *collection, const char *mountpoint)
+{
+    g_autofree char *size = summary_of_size(collection), *splits = summary_of_splits(collection);
+    g_autoptr(GString) damaged = g_string_new(NULL), skipped = g_string_new(NULL);
+
+    summary_say_problems(collection);
+    rfs_put_quantity(damaged, collection->damaged_count, "damaged record");
+    if (collection->damaged_count)
+        g_message("%s will read as I/O errors; intact/ is the view without them%s", damaged->str,
+                  collection->schema ? ", and classes/ and where- leave them out" : "");
+    rfs_put_quantity(skipped, collection->notes.skipped->len, "other file");
+    if (collection->notes.skipped->len)
+        g_message("skipped %s; recordfs info says which", skipped->str);
+    g_message("mounted %s on %s", size, mountpoint);
+    if (splits)
+        g_message("splits: %s", splits);
+}
+
+/* `channel` is the one to the waiting parent, or -1 in the foreground. */
+static bool serve(const Arguments *arguments, const char *mountpoint, const char *as_typed,
+                  int channel, GError **error)
+{
+    g_autofree char *name = g_canonicalize_filename(arguments->operands[0], NULL);
+    g_autoptr(RfsTree) tree = NULL;
+    g_autoptr(RfsSession) session =
+        rfs_session_new(mountpoint, name, arguments->fuse_options, error);
+
+    if (!session || !(tree = rfs_tree_open(&arguments->options, arguments->operands, error)) ||
+        !rfs_session_mount(session, tree, error))
+        return false;
+    say_mounted(tree->collection, as_typed);
+    if (channel >= 0)
+        background_detach(channel);
+    return rfs_session_run(session, error);
+}
+
+Status run_mount(Arguments *arguments)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *as_typed = g_steal_pointer(&arguments->operands[--arguments->operand_count]);
+    g_autofree char *mountpoint = rfs_mountpoint_check(as_typed, &error);
+    int channel = -1;
+    Status status;
+
+    if (!mountpoint)
+        return console_fail(error);
+    if (!arguments->foreground && !background_fork(mountpoint, &channel, &status))
+        return status;
+    return serve(arguments, mountpoint, as_typed, channel, &error) ? STATUS_DONE
+                                                                   : console_fail(error);
+}
+
+Status run_unmount(Arguments *arguments)
+{
+    g_autoptr(GError) error = NULL;
+    return rfs_unmount(arguments->operands[0], &error) ? STATUS_DONE : console_fail(error);
+}

@@ -1,0 +1,132 @@
+/* Writes a small data set to try recordfs on: PNG images of shapes, labelled by shape, in three
+ * training shards and one gzip test shard. The bytes are the same on every run. */
+#include "format/frame.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <zlib.h>
+
+#define SIDE 48
+#define RECORDS_PER_SHARD 300
+
+static const char *const shapes[] = {"circle", "square", "triangle", "cross"};
+
+/* `x` and `y` run from -1 to 1 across the shape. */
+static bool is_inside(unsigned label, double x, double y)
+{
+    bool in_square = fabs(x) <= 1 && fabs(y) <= 1;
+    bool inside[] = {x * x + y * y <= 1, true, 2 * fabs(x) <= y + 1,
+                     fabs(x) < 0.3 || fabs(y) < 0.3};
+
+    return in_square && inside[label];
+}
+
+static void put_png_chunk(GString *out, const char *type, RfsBytes content)
+{
+    rfs_put32(out, GUINT32_SWAP_LE_BE((uint32_t)content.size));
+    size_t start = out->len;
+    rfs_put_text(out, type);
+    rfs_put(out, content);
+    rfs_put32(out, GUINT32_SWAP_LE_BE(
+                       (uint32_t)crc32_z(0, (uint8_t *)out->str + start, out->len - start)));
+}
+
+static GString *draw(unsigned label, double radius, GRand *random)
+{
+    double centre_x = g_rand_double_range(random, radius, SIDE - radius);
+    double centre_y = g_rand_double_range(random, radius, SIDE - radius);
+    uint32_t colour = g_rand_int(random) | 0x404040;
+    uint8_t rows[SIDE][1 + 3 * SIDE] = {0}, packed[2 * sizeof rows];
+    uLongf packed_size = sizeof packed;
+
+    for (int y = 0; y < SIDE; y++)
+        for (int x = 0; x < SIDE; x++)
+            if (is_inside(label, (x - centre_x) / radius, (y - centre_y) / radius))
+                memcpy(&rows[y][1 + 3 * x], &colour, 3);
+    compress(packed, &packed_size, *rows, sizeof rows);
+
+    GString *png = g_string_new("\x89PNG\r\n\x1a\n");
+    put_png_chunk(png, "IHDR",
+                  rfs_bytes((uint8_t[]){0, 0, 0, SIDE, 0, 0, 0, SIDE, 8, 2, 0, 0, 0}, 13));
+    put_png_chunk(png, "IDAT", rfs_bytes(packed, packed_size));
+    put_png_chunk(png, "IEND", (RfsBytes){0});
+    return png;
+}
+
+/* Takes over `content`, and returns it as a length-delimited protobuf field. */
+static GString *field(unsigned number, GString *content)
+{
+    GString *out = g_string_new(NULL);
+
+    rfs_put_varint(out, number << 3 | 2);
+    rfs_put_sized(out, rfs_bytes_of_string(content));
+    g_string_free(content, true);
+    return out;
+}
+
+/* `kind` is 1 for a bytes value, 2 for packed floats and 3 for packed integers. */
+static void put_feature(GString *out, const char *key, unsigned kind, GString *values)
+{
+    GString *entry = field(1, g_string_new(key));
+    g_autoptr(GString) value = field(2, field(kind, field(1, values)));
+
+    rfs_put(entry, rfs_bytes_of_string(value));
+    g_autoptr(GString) whole = field(1, entry);
+    rfs_put(out, rfs_bytes_of_string(whole));
+}
+
+static GString *example(GRand *random)
+{
+    char label = (char)g_rand_int_range(random, 0, G_N_ELEMENTS(shapes));
+    float radius = (float)g_rand_int_range(random, 16, 40) / 2;
+    GString *features = g_string_new(NULL);
+
+    put_feature(features, "image", 1, draw((unsigned)label, radius, random));
+    put_feature(features, "label", 3, g_string_new_len(&label, 1));
+    put_feature(features, "radius", 2, g_string_new_len((char *)&radius, sizeof radius));
+    put_feature(features, "shape", 1, g_string_new(shapes[(int)label]));
+    return field(1, features);
+}
+
+static bool write_file(const char *folder, const char *name, const GString *content)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    gzFile file = gzopen(path, g_str_has_suffix(name, ".gz") ? "wbx" : "wbxT");
+    bool ok = file && gzfwrite(content->str, content->len, 1, file) == 1;
+
+    if ((file && gzclose(file) != Z_OK) || !ok) {
+        perror(path);
+        return false;
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const shards[] = {
+        "shapes-train.tfrecord-00000-of-00003",
+        "shapes-train.tfrecord-00001-of-00003",
+        "shapes-train.tfrecord-00002-of-00003",
+        "shapes-test.tfrecord-00000-of-00001.gz",
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) content = g_string_new(NULL);
+
+    if (argc != 2 || *argv[1] == '-') {
+        fputs("usage: recordfs-sample FOLDER\n", stderr);
+        return 2;
+    }
+    g_mkdir_with_parents(argv[1], 0777);
+    for (size_t i = 0; i < G_N_ELEMENTS(shards); i++) {
+        for (int record = 0; record < RECORDS_PER_SHARD; record++) {
+            g_autoptr(GString) payload = example(random);
+            rfs_put_frame(content, rfs_bytes_of_string(payload));
+        }
+        if (!write_file(argv[1], shards[i], content))
+            return 1;
+        g_string_truncate(content, 0);
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++)
+        g_string_append_printf(content, "%s\n", shapes[i]);
+    return write_file(argv[1], "label.labels.txt", content) ? 0 : 1;
+}
