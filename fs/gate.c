@@ -1,5 +1,7 @@
 #include "fs/gate.h"
 
+#include "base/lock.h"
+
 #define PAGE_BITS 512
 #define PAGE_COST ((int64_t)sizeof(Page) + 48)
 #define SHARE_OF_MEMORY 16
@@ -62,7 +64,7 @@ static bool is_published(const RfsGate *gate, const RfsDirectory *directory, uin
 void rfs_gate_publish(RfsGate *gate, const RfsDirectory *directory, uint64_t number)
 {
     uint64_t inode = rfs_entry_inode(directory, number);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gate->lock);
+    RFS_LOCK(&gate->lock);
 
     while (gate->pushing == inode)
         g_cond_wait(&gate->push_ended, &gate->lock);
@@ -86,14 +88,14 @@ void rfs_gate_publish(RfsGate *gate, const RfsDirectory *directory, uint64_t num
 
 bool rfs_gate_is_published(RfsGate *gate, const RfsDirectory *directory, uint64_t number)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gate->lock);
+    RFS_LOCK(&gate->lock);
     return is_published(gate, directory, rfs_entry_inode(directory, number));
 }
 
 bool rfs_gate_begin_push(RfsGate *gate, const RfsDirectory *directory, uint64_t number)
 {
     uint64_t inode = rfs_entry_inode(directory, number);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gate->lock);
+    RFS_LOCK(&gate->lock);
 
     gate->pushing = is_published(gate, directory, inode) ? 0 : inode;
     return gate->pushing;
@@ -101,7 +103,7 @@ bool rfs_gate_begin_push(RfsGate *gate, const RfsDirectory *directory, uint64_t 
 
 void rfs_gate_end_push(RfsGate *gate)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&gate->lock);
+    RFS_LOCK(&gate->lock);
 
     gate->pushing = 0;
     g_cond_broadcast(&gate->push_ended);

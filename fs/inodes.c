@@ -1,5 +1,6 @@
 #include "fs/inodes.h"
 
+#include "base/lock.h"
 #include "base/numbers.h"
 
 #define ID_MASK (((uint64_t)1 << (64 - RFS_ENTRY_BITS)) - 1)
@@ -103,7 +104,7 @@ RfsDirectory *rfs_inodes_hold(RfsInodes *inodes, uint64_t inode)
 {
     RfsDirectory wanted = {.serial =
                                inode == FUSE_ROOT_INODE ? ROOT_SERIAL : inode >> RFS_ENTRY_BITS};
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inodes->lock);
+    RFS_LOCK(&inodes->lock);
     RfsDirectory *directory = g_hash_table_lookup(inodes->by_id, &wanted);
 
     if (directory)
@@ -115,7 +116,7 @@ RfsDirectory *rfs_inodes_intern(RfsInodes *inodes, RfsDirectory *parent, const c
                                 const RfsFound *found, GError **error)
 {
     g_autoptr(RfsFolder) folder = found->folder;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inodes->lock);
+    RFS_LOCK(&inodes->lock);
     RfsDirectory *directory =
         g_hash_table_lookup(inodes->by_name, &(RfsDirectory){.parent = parent, .name = name});
 
@@ -135,7 +136,7 @@ RfsDirectory *rfs_inodes_intern(RfsInodes *inodes, RfsDirectory *parent, const c
 
 void rfs_inodes_release(RfsInodes *inodes, RfsDirectory *directory, uint64_t references)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inodes->lock);
+    RFS_LOCK(&inodes->lock);
 
     /* The root is never freed, whatever the kernel forgets of it. */
     while (directory->parent && (directory->references -= references) == 0) {
@@ -149,7 +150,7 @@ void rfs_inodes_release(RfsInodes *inodes, RfsDirectory *directory, uint64_t ref
 
 uint64_t rfs_inodes_last_serial(RfsInodes *inodes)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&inodes->lock);
+    RFS_LOCK(&inodes->lock);
     return inodes->last_serial;
 }
 

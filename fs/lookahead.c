@@ -1,6 +1,7 @@
 #include "fs/lookahead.h"
 
 #include "base/cancel.h"
+#include "base/lock.h"
 #include "read/tracker.h"
 
 #define MAX_WINDOW 384
@@ -69,7 +70,7 @@ void rfs_lookahead_reply(RfsLookahead *lookahead, fuse_req_t request, uint64_t i
 static void set_listing(RfsLookahead *lookahead, const RfsDirectory *directory,
                         const GArray *entries, bool is_publishing)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lookahead->lock);
+    RFS_LOCK(&lookahead->lock);
 
     lookahead->directory = directory;
     lookahead->next = (const Entry *)entries->data;

@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/limits.h"
+#include "base/lock.h"
 #include "base/numbers.h"
 
 #include <inttypes.h>
@@ -115,10 +116,11 @@ static void evict_from(RfsCache *cache, GQueue *queue)
 
 void rfs_cache_charge(RfsCache *cache, int64_t bytes)
 {
-    if ((uint64_t)(cache->used += bytes) <= cache->capacity || bytes <= 0)
+    cache->used += bytes;
+    if (bytes <= 0 || rfs_cache_used(cache) <= cache->capacity)
         return;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    RFS_LOCK(&cache->lock);
     evict_from(cache, &cache->retired);
     evict_from(cache, &cache->live);
 }
@@ -181,7 +183,7 @@ static bool look_up(RfsCache *cache, RfsCacheKey key, RfsBlock **block, GError *
 
 RfsBlock *rfs_cache_find(RfsCache *cache, RfsCacheKey key)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    RFS_LOCK(&cache->lock);
     RfsBlock *block;
 
     if (look_up(cache, key, &block, NULL) && block)
@@ -206,7 +208,7 @@ static void end_load(RfsCache *cache, RfsCacheKey *key)
 bool rfs_cache_take_turn(RfsCache *cache, RfsCacheKey key,
                          bool (*work)(void *request, GError **error), void *request, GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    RFS_LOCK(&cache->lock);
 
     while (g_hash_table_contains(cache->loading, &key))
         if (!rfs_wait(&cache->load_ended, &cache->lock, error))
@@ -220,7 +222,7 @@ bool rfs_cache_take_turn(RfsCache *cache, RfsCacheKey key,
 RfsBlock *rfs_cache_get(RfsCache *cache, RfsCacheKey key, RfsBlockLoader load, void *request,
                         GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    RFS_LOCK(&cache->lock);
     RfsBlock *block;
 
     if (!look_up(cache, key, &block, error))
@@ -242,7 +244,7 @@ RfsBlock *rfs_cache_get(RfsCache *cache, RfsCacheKey key, RfsBlockLoader load, v
 void rfs_block_retire(RfsBlock *block)
 {
     RfsCache *cache = block->cache;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
+    RFS_LOCK(&cache->lock);
 
     if (!block->queue)
         return;
@@ -253,7 +255,7 @@ void rfs_block_retire(RfsBlock *block)
 
 void rfs_block_demote(RfsBlock *block)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&block->cache->lock);
+    RFS_LOCK(&block->cache->lock);
 
     if (!block->queue)
         return;

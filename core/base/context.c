@@ -3,6 +3,7 @@
 #include "base/limits.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 
 #define SCANNER_MEMORY (8 * RFS_MIB)
 
@@ -58,7 +59,7 @@ void rfs_progress_advance(RfsProgress *progress, uint64_t amount)
     if (!progress || !progress->context->options.progress)
         return;
 
-    uint64_t done = progress->done += amount;
+    uint64_t done = atomic_fetch_add(&progress->done, amount) + amount;
     if (done < progress->total)
         progress->context->options.progress(progress->activity, done, progress->total);
 }

@@ -1,6 +1,7 @@
 #include "base/parallel.h"
 
 #include "base/cancel.h"
+#include "base/lock.h"
 
 typedef struct {
     RfsTask task;
@@ -16,7 +17,7 @@ typedef struct {
 
 static bool claim(Loop *loop, size_t *index)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
+    RFS_LOCK(&loop->lock);
     *index = loop->next++;
     return *index < loop->count && !loop->failure;
 }
@@ -32,7 +33,7 @@ static void *work(void *data)
         if (rfs_keep_going(&error) && loop->task(loop->data, index, &error))
             continue;
 
-        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loop->lock);
+        RFS_LOCK(&loop->lock);
         if (!loop->failure || index < loop->failed_index) {
             g_clear_error(&loop->failure);
             loop->failure = g_steal_pointer(&error);

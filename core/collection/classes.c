@@ -1,5 +1,6 @@
 #include "collection/classes.h"
 
+#include "base/lock.h"
 #include "base/numbers.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -27,7 +28,7 @@ static bool merge_labels(void *data, size_t index, GError **error)
     if (!page)
         return false;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&merge->lock);
+    RFS_LOCK(&merge->lock);
     return rfs_labels_merge(merge->labels, rfs_block_bytes(page)) ||
            rfs_fail_malformed(error, &shard->index);
 }

@@ -1,5 +1,6 @@
 #include "collection/schema.h"
 
+#include "base/lock.h"
 #include "base/parallel.h"
 #include "collection/safe_name.h"
 
@@ -25,7 +26,7 @@ static bool merge_tally(void *data, size_t index, GError **error)
     if (!page)
         return false;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&merge->lock);
+    RFS_LOCK(&merge->lock);
     return rfs_tally_merge(merge->tally, rfs_block_bytes(page)) ||
            rfs_fail_malformed(error, &shard->index);
 }

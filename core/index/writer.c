@@ -1,5 +1,6 @@
 #include "index/pages.h"
 
+#include "base/lock.h"
 #include "format/frame.h"
 
 #include <fcntl.h>
@@ -35,7 +36,7 @@ static void write_at(RfsWriter *writer, uint64_t offset, RfsBytes bytes)
 
 static uint64_t reserve(RfsWriter *writer, size_t size)
 {
-    return (*writer->end += size) - size;
+    return atomic_fetch_add(writer->end, size);
 }
 
 void rfs_writer_add(RfsWriter *writer, unsigned stream, uint64_t first, RfsBytes page)
@@ -44,7 +45,7 @@ void rfs_writer_add(RfsWriter *writer, unsigned stream, uint64_t first, RfsBytes
                           .offset = reserve(writer, page.size)};
 
     write_at(writer, entry.offset, page);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&writer->lock);
+    RFS_LOCK(&writer->lock);
     g_array_append_val(writer->streams[stream], entry);
 }
 

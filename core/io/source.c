@@ -1,6 +1,7 @@
 #include "io/source.h"
 
 #include "base/cancel.h"
+#include "base/lock.h"
 
 #include <fcntl.h>
 #include <sys/xattr.h>
@@ -82,14 +83,14 @@ static void discard(RfsPool *pool, RfsDescriptor *descriptor)
     close_file(pool, descriptor);
     g_free(descriptor);
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    RFS_LOCK(&pool->lock);
     pool->open_count--;
     g_cond_signal(&pool->released);
 }
 
 static RfsDescriptor *take_any_idle(RfsSource *source)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&source->pool->lock);
+    RFS_LOCK(&source->pool->lock);
     return source->idle ? take_idle(source->pool, source->idle->data) : NULL;
 }
 
@@ -106,7 +107,7 @@ void rfs_source_clear(RfsSource *source)
 static RfsDescriptor *claim(RfsSource *source, GError **error)
 {
     RfsPool *pool = source->pool;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    RFS_LOCK(&pool->lock);
 
     do {
         if (source->idle)
@@ -190,7 +191,7 @@ void rfs_descriptor_release(RfsDescriptor *descriptor)
     if (source->context->options.lock)
         fcntl(descriptor->fd, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    RFS_LOCK(&pool->lock);
     source->idle = g_slist_prepend(source->idle, descriptor);
     g_queue_push_head_link(&pool->idle, &descriptor->link);
     g_cond_signal(&pool->released);

@@ -1,6 +1,7 @@
 #include "read/groups.h"
 
 #include "base/cancel.h"
+#include "base/lock.h"
 #include "base/numbers.h"
 #include "shard/content.h"
 #include "view/group.h"
@@ -96,7 +97,7 @@ static void load_shard(RfsJob *job)
             break;
     }
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&order->loader->lock);
+    RFS_LOCK(&order->loader->lock);
     load->was_abandoned |= is_abandoned;
     if (--load->jobs)
         return;
@@ -233,7 +234,7 @@ bool rfs_group_loader_reach(RfsGroupLoader *loader, RfsView *view, uint64_t posi
         !rfs_group_index(grouping, position, &index, error) || !last_group(view, &last, error))
         return false;
 
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&loader->lock);
+    RFS_LOCK(&loader->lock);
     if (is_pass && index)
         leave_behind(loader, grouping, index - 1);
     Load *load = get_load(loader, grouping, index, error);

@@ -147,7 +147,7 @@ static void serve_from(RfsContext *context, RfsBlock *block, uint64_t first, con
         return;
     rfs_count(context, RFS_STAT_PREFETCH_HITS, hits);
     rfs_count(context, RFS_STAT_PREFETCH_WASTE, -used_bytes);
-    if ((chunk->unserved -= (uint32_t)hits) == 0)
+    if (atomic_fetch_sub(&chunk->unserved, (uint32_t)hits) == hits)
         rfs_block_retire(block);
 }
 

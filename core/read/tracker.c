@@ -1,5 +1,6 @@
 #include "read/tracker.h"
 
+#include "base/lock.h"
 #include "base/numbers.h"
 
 #define MAX_TRAILS 128
@@ -133,7 +134,7 @@ static void issue(Trail *trail, uint64_t most, RfsAhead *ahead)
 
 RfsAhead rfs_tracker_note(RfsTracker *tracker, const RfsAccess *access, uint64_t most)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&tracker->lock);
+    RFS_LOCK(&tracker->lock);
     Trail *trail = trail_for(tracker, access);
 
     trail->heard_at = ++tracker->clock;

@@ -256,8 +256,8 @@ static bool is_worth_building(RfsColumn *column, const RfsRecord *record)
     uint64_t size = record->shard->summary.size;
     Slot *slot = &column->slots[record->shard->number];
 
-    return size <= SMALL_SHARD ||
-           (slot->glanced += MAX(record->frame_size, GLANCE_COST)) > size / GLANCE_SHARE;
+    slot->glanced += MAX(record->frame_size, GLANCE_COST);
+    return size <= SMALL_SHARD || slot->glanced > size / GLANCE_SHARE;
 }
 
 bool rfs_column_cell(RfsColumn *column, const RfsRecord *record, RfsColumnCursor *cursor,

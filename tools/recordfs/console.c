@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include "base/lock.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -37,7 +38,7 @@ static void erase_bar(void)
 static void on_message(const char *domain, GLogLevelFlags level, const char *message, void *data)
 {
     g_autoptr(GString) text = printable(message);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&console.lock);
+    RFS_LOCK(&console.lock);
 
     erase_bar();
     if (console.uses_syslog)
@@ -54,7 +55,7 @@ void console_init(void)
 
 void console_use_syslog(void)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&console.lock);
+    RFS_LOCK(&console.lock);
 
     openlog("recordfs", LOG_PID, LOG_DAEMON);
     console.uses_syslog = true;
@@ -94,7 +95,7 @@ static void draw_bar(uint64_t done, uint64_t total, int64_t elapsed)
 
 void console_progress(const char *activity, uint64_t done, uint64_t total)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&console.lock);
+    RFS_LOCK(&console.lock);
     int64_t now = g_get_monotonic_time();
 
     /* Work inside other work keeps the outer bar. */

@@ -1,0 +1,65 @@
+/* The Example walker: counts agree with iteration, cells read back, and the JSON is valid. */
+#include "fuzz/target.h"
+
+#include "format/json.h"
+
+#include <jansson.h>
+
+static uint32_t count_values(RfsValues values)
+{
+    uint32_t count = 0;
+
+    for (RfsValue value; rfs_values_next(&values, &value);)
+        count++;
+    return count;
+}
+
+static void check_feature(const RfsExample *example, const RfsFeature *feature)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    RfsFeatureCell cell;
+
+    g_assert_true(rfs_example_find(example, feature->key, feature->is_sequence) == feature);
+    g_assert_cmpuint(count_values(rfs_feature_values(example, feature)), ==, feature->count);
+    rfs_put_feature_cell(text, example, feature);
+    g_assert_true(rfs_feature_cell_parse(&cell, rfs_bytes_of_string(text), example->payload.size));
+    g_assert_cmpuint(cell.count, ==, feature->count);
+    g_assert_true(!cell.list.size ||
+                  count_values(rfs_list_values(cell.kind, cell.list)) == cell.count);
+
+    rfs_put_json_string(g_string_assign(text, "["), feature->key);
+    for (uint32_t i = 0; i < feature->step_count; i++)
+        rfs_put_json_step(g_string_append_c(text, ','), example,
+                          &example->steps[feature->first_step + i], true);
+    json_t *parsed = json_loads(g_string_append_c(text, ']')->str, JSON_ALLOW_NUL, NULL);
+    g_assert_cmpuint(json_array_size(parsed), ==, 1 + feature->step_count);
+    json_decref(parsed);
+}
+
+/* Nests the piece some levels deep, which a fuzzer is slow to get the lengths right for. */
+static void wrap(GString *out, RfsBytes piece, unsigned variant)
+{
+    g_autoptr(GString) inner = g_string_new(NULL);
+
+    if (variant < 3) {
+        put_field(out, variant + 1, piece);
+        return;
+    }
+    wrap(inner, piece, variant / 3 - 1);
+    put_field(out, variant % 3 + 1, rfs_bytes_of_string(inner));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autoptr(GString) built = follow_recipe(rfs_bytes(data, size), wrap);
+    g_autofree uint8_t *exact = g_memdup2(built->str, built->len); /* so that an overrun shows */
+    RfsBytes payloads[] = {rfs_bytes(data, size), rfs_bytes(exact, built->len)};
+    g_auto(RfsExample) example = {0};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(payloads); i++) {
+        rfs_example_parse(&example, payloads[i]);
+        for (uint32_t j = 0; j < example.feature_count; j++)
+            check_feature(&example, &example.features[j]);
+    }
+    return 0;
+}

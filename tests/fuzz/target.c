@@ -1,0 +1,124 @@
+#include "fuzz/target.h"
+
+#include "base/cancel.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+GString *follow_recipe(RfsBytes recipe,
+                       void (*wrap)(GString *out, RfsBytes piece, unsigned variant))
+{
+    GString *out = g_string_new(NULL);
+
+    for (RfsParser parser = {.rest = recipe}; parser.rest.size;) {
+        uint64_t step = rfs_take_varint(&parser), size = rfs_take_varint(&parser);
+        if (step % 4 == 3 && out->len)
+            ((uint8_t *)out->str)[size % out->len] ^= 1U << step / 4 % 8;
+        else if (step % 4 == 0)
+            rfs_put(out, rfs_take(&parser, MIN(size, parser.rest.size)));
+        else
+            wrap(out, rfs_take(&parser, MIN(size, parser.rest.size)), (unsigned)(step / 2));
+    }
+    return out;
+}
+
+static void check_records(RfsShard *shard)
+{
+    g_auto(RfsCursor) cursor = {0};
+    g_auto(RfsExample) example = {0};
+    uint64_t end = 0;
+    bool end_is_known = true;
+
+    for (uint64_t number = 0; number < shard->summary.count; number++) {
+        g_autoptr(GError) error = NULL;
+        RfsRecord record;
+
+        g_assert_true(rfs_shard_locate(shard, number, &cursor, &record, NULL));
+        g_assert_true(!end_is_known || record.offset == end);
+        g_autoptr(RfsBlock) frame = rfs_record_load(&record, &example, &error);
+        g_assert_true(record.damage ? !frame && record.size > 0 : frame != NULL);
+        end = record.offset + record.frame_size;
+        end_is_known = !record.damage;
+    }
+    g_assert_true(!end_is_known || end == shard->summary.size);
+}
+
+void check_shard(RfsBytes content, RfsCompression compression, bool lines)
+{
+    RfsOptions options = scratch_options();
+    int fd = memfd_create("shard", 0);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    struct stat status;
+
+    options.index_dir = "/dev/null/unwritable"; /* which keeps the index in memory */
+    options.lines = lines;
+    g_assert_true(write(fd, content.data, content.size) == (ssize_t)content.size &&
+                  !fstat(fd, &status));
+
+    g_autoptr(RfsContext) context = rfs_context_new(&options);
+    g_autoptr(RfsPool) pool = rfs_pool_new(context);
+    g_autoptr(GError) error = NULL;
+    RfsStore *store = rfs_store_new(context);
+    RfsShard shard = {.compression = compression};
+    rfs_source_init(&shard.source, pool, path, &status);
+    if (rfs_shard_open(&shard, store, NULL, &error))
+        check_records(&shard);
+    else
+        g_assert_error(error, RFS_ERROR, RFS_ERROR_LIMIT);
+    rfs_shard_clear(&shard);
+    rfs_store_free(store);
+    close(fd);
+}
+
+const char *example_folder(void)
+{
+    g_autoptr(GPtrArray) payloads = new_payloads();
+    g_autoptr(GString) packed = g_string_new(NULL);
+
+    while (payloads->len < 1100)
+        put_example(add_payload(payloads), payloads->len);
+    g_autoptr(GString) frames = frames_of(payloads);
+    put_deflated(packed, rfs_bytes_of_string(frames), RFS_COMPRESSION_GZIP, 1);
+    scratch_file("a-train.tfrecord.gz", rfs_bytes_of_string(packed));
+
+    g_ptr_array_set_size(payloads, 30);
+    g_autoptr(GString) damaged = frames_of(payloads);
+    damaged->str[1000] ^= 1;
+    scratch_file("b-test.tfrecord", rfs_bytes_of_string(damaged));
+    return scratch_folder();
+}
+
+static bool is_taking_long(void *checks)
+{
+    return ++*(_Atomic unsigned *)checks > 200;
+}
+
+static bool check_entry(void *data, uint64_t number, const char *name, bool is_folder)
+{
+    g_assert_true(*name && *name != '.' && !strchr(name, '/') && strlen(name) <= NAME_MAX);
+    return ++*(unsigned *)data < 20;
+}
+
+void explore(RfsTree *tree, const char *path)
+{
+    _Atomic unsigned checks = 0;
+    unsigned listed = 0;
+    RfsCancel cancel = {is_taking_long, (void *)&checks};
+    g_auto(RfsNode) node = {0};
+    g_autoptr(GError) error = NULL;
+    uint8_t buffer[3000];
+    uint64_t size;
+
+    rfs_cancel_set(&cancel);
+    bool ok = rfs_tree_resolve(tree, path, &node, &error);
+    if (ok && !node.is_file)
+        ok = rfs_folder_list(node.folder, &(RfsListing){0, check_entry, &listed}, &error);
+    else if (ok && (ok = rfs_file_size(&node.file, &size, &error))) {
+        size_t first = sizeof buffer, last = sizeof buffer;
+        ok = rfs_file_read(&node.file, 0, 0, buffer, &first, &error) &&
+             rfs_file_read(&node.file, 0, size - MIN(size, 100), buffer, &last, &error);
+        g_assert_true(!ok || (first == MIN(size, sizeof buffer) && last == MIN(size, 100)));
+    }
+    g_assert_true(ok == !error);
+    rfs_cancel_set(NULL);
+}
