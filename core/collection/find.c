@@ -5,6 +5,8 @@
 #include "collection/probe.h"
 #include "collection/sources.h"
 
+#include <unistd.h>
+
 typedef struct {
     RfsShard *shard; /* NULL unless it is a regular file */
     RfsProbe probe;
@@ -32,7 +34,8 @@ static void clear_finding(void *element)
     g_clear_error(&finding->error);
 }
 
-/* Whether a failure matters is known only once the file's neighbours are, so it is kept. */
+/* A file that is gone or forbidden may be no shard at all, which only its neighbours can tell, so
+ * that error is kept. Failing storage is another matter: no guess should shrink the collection. */
 static bool inspect(void *data, size_t index, GError **error)
 {
     Inspection *inspection = data;
@@ -42,15 +45,16 @@ static bool inspect(void *data, size_t index, GError **error)
 
     rfs_progress_advance(&inspection->progress, 1);
     finding->probe = (RfsProbe){RFS_VERDICT_OTHER, "not a regular file"};
-    if (stat(path, &status) != 0) {
-        rfs_set_system_error(&finding->error, RFS_ERROR_IO, "%s", path);
-    } else if (S_ISREG(status.st_mode)) {
-        finding->shard = g_new0(RfsShard, 1);
-        rfs_source_init(&finding->shard->source, inspection->pool, path, &status);
-        if (!rfs_probe(finding->shard, &finding->probe, &finding->error))
-            finding->probe.verdict = RFS_VERDICT_OTHER;
+    if (stat(path, &status) != 0 || (S_ISREG(status.st_mode) && eaccess(path, R_OK) != 0)) {
+        bool is_fatal = errno != ENOENT && errno != EACCES && errno != ELOOP && errno != ENOTDIR;
+        rfs_set_system_error(is_fatal ? error : &finding->error, RFS_ERROR_IO, "%s", path);
+        return !is_fatal;
     }
-    return true;
+    if (!S_ISREG(status.st_mode))
+        return true;
+    finding->shard = g_new0(RfsShard, 1);
+    rfs_source_init(&finding->shard->source, inspection->pool, path, &status);
+    return rfs_probe(finding->shard, &finding->probe, error);
 }
 
 /* Tools write their own side files as TFRecords too, under names like _stats.pb. */

@@ -1,7 +1,6 @@
 #include "index/ledger.h"
 
 #include "base/numbers.h"
-#include "io/inflater.h"
 
 void rfs_ledger_init(RfsLedger *ledger, RfsWriter *writer)
 {
@@ -57,78 +56,6 @@ void rfs_ledger_end(RfsLedger *ledger, uint64_t size)
     ledger->summary.size = size;
     if (ledger->summary.count)
         write_page(ledger, size);
-}
-
-/* Merges suspect ranges into the damage that is known, one record at a time. */
-typedef struct {
-    const RfsRange *range, *last_range;
-    bool is_explained; /* by a damaged record that touches `range` */
-    bool were_checked;
-    GArray *merged;
-} Merge;
-
-static void merge_record(Merge *merge, uint64_t record, RfsRange extent, const RfsDamage *known)
-{
-    GArray *merged = merge->merged;
-    bool is_suspect = false, is_unexplained = false;
-
-    for (; merge->range < merge->last_range && merge->range->start <= extent.end; merge->range++) {
-        RfsRange range = *merge->range;
-        is_suspect |= MAX(range.start, extent.start) < MIN(range.end, extent.end);
-        merge->is_explained |= known != NULL;
-        if (range.end >= extent.end)
-            break;
-        is_unexplained |= !merge->is_explained;
-        merge->is_explained = false;
-    }
-
-    RfsDamage *last = merged->len ? &g_array_index(merged, RfsDamage, merged->len - 1) : NULL;
-    RfsDamage damage = {record, 1, extent.start, RFS_DAMAGE_MEMBER};
-    if (known) {
-        g_array_append_val(merged, *known);
-    } else if (merge->were_checked) {
-        damage = (RfsDamage){record, 0, extent.start, RFS_DAMAGE_TRAILER};
-        g_array_append_vals(merged, &damage, is_unexplained);
-    } else if (is_suspect && last && last->cause == damage.cause &&
-               last->record + last->count == record) {
-        last->count++;
-    } else if (is_suspect) {
-        g_array_append_val(merged, damage);
-    }
-}
-
-bool rfs_ledger_suspect(RfsLedger *ledger, const GArray *ranges, bool were_checked, GError **error)
-{
-    if (!ranges->len)
-        return true;
-
-    g_autoptr(GArray) found = ledger->damage;
-    g_autoptr(RfsBlock) page = NULL;
-    const RfsSummary *summary = &ledger->summary;
-    Merge merge = {.range = (const RfsRange *)ranges->data, .were_checked = were_checked};
-    merge.last_range = merge.range + ranges->len;
-    merge.merged = ledger->damage = g_array_new(false, false, sizeof(RfsDamage));
-
-    for (uint64_t record = 0, first = 0, next_found = 0; record < summary->count; record++) {
-        if (record % RFS_RECORDS_PER_PAGE == 0) {
-            g_clear_pointer(&page, rfs_block_unref);
-            if (!(page =
-                      rfs_writer_read(ledger->writer, RFS_STREAM_RECORDS, record, &first, error)))
-                return false;
-        }
-        const uint8_t *offsets = page->data + 8 * (record - first);
-        const RfsDamage *known = NULL;
-        if (next_found < found->len && g_array_index(found, RfsDamage, next_found).record == record)
-            known = &g_array_index(found, RfsDamage, next_found++);
-        merge_record(&merge, record, (RfsRange){rfs_load64(offsets), rfs_load64(offsets + 8)},
-                     known);
-    }
-    if (merge.range < merge.last_range &&
-        (were_checked ? !merge.is_explained : !merge.merged->len)) {
-        RfsDamage at_end = {summary->count, 0, summary->size, RFS_DAMAGE_TRAILER};
-        g_array_append_val(merge.merged, at_end);
-    }
-    return true;
 }
 
 void rfs_ledger_write_summary(RfsLedger *ledger)

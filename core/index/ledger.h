@@ -19,9 +19,4 @@ void rfs_ledger_add(RfsLedger *ledger, uint64_t offset, uint64_t payload_size, u
 void rfs_ledger_add_damaged(RfsLedger *ledger, uint64_t offset, RfsDamageCause cause);
 void rfs_ledger_end(RfsLedger *ledger, uint64_t size);
 
-/* After the end, takes in the RfsRange of each compressed member that failed its checksum. Its
- * records are damaged unless they were checked one by one. */
-RFS_MUST_USE bool rfs_ledger_suspect(RfsLedger *ledger, const GArray *ranges, bool were_checked,
-                                     GError **error);
-
 void rfs_ledger_write_summary(RfsLedger *ledger);

@@ -6,6 +6,9 @@
  */
 #define HORIZON (16 * RFS_MIB)
 
+/* A record up to this size is tried even when the allowance is spent. */
+#define ALWAYS_CHECKED (16 * RFS_KIB)
+
 uint64_t rfs_stream_pass(RfsStream *stream, uint64_t offset, uint64_t size, uint32_t *crc,
                          GString *copy)
 {
@@ -32,18 +35,21 @@ static uint64_t allowance(const RfsResync *resync, uint64_t offset)
 }
 
 /* A sound header alone could be a frame cut off inside a payload, whose length would swallow the
- * records that follow. So its payload has to check too, while there is allowance for that. */
+ * records that follow. So its payload has to check too. */
 static bool is_valid_record(RfsResync *resync, uint64_t offset, uint64_t length)
 {
+    uint64_t payload = offset + RFS_HEADER_SIZE;
     uint32_t crc = 0;
 
-    if (length > allowance(resync, offset))
+    if (length > ALWAYS_CHECKED && !allowance(resync, offset))
+        return false;
+
+    uint64_t size = rfs_stream_pass(resync->stream, payload, length, &crc, NULL);
+    RfsBytes footer = rfs_stream_peek(resync->stream, payload + size, RFS_FOOTER_SIZE);
+    if (footer.size >= RFS_FOOTER_SIZE && rfs_load32(footer.data) == rfs_crc_mask(crc))
         return true;
-    resync->looked_ahead +=
-        rfs_stream_pass(resync->stream, offset + RFS_HEADER_SIZE, length, &crc, NULL);
-    RfsBytes footer =
-        rfs_stream_peek(resync->stream, offset + RFS_HEADER_SIZE + length, RFS_FOOTER_SIZE);
-    return footer.size >= RFS_FOOTER_SIZE && rfs_load32(footer.data) == rfs_crc_mask(crc);
+    resync->looked_ahead += size;
+    return false;
 }
 
 uint64_t rfs_resync_next(RfsResync *resync, uint64_t offset)

@@ -6,6 +6,7 @@
 #include "index/ledger.h"
 #include "index/resync.h"
 #include "index/survey.h"
+#include "index/suspects.h"
 
 #include <inttypes.h>
 
@@ -208,7 +209,7 @@ bool rfs_scan(RfsSource *source, RfsCompression compression, bool verify, RfsWri
         const RfsInflaterState *state = rfs_inflater_state(scan.input.inflater);
         if (state->has_padding)
             scan.ledger.summary.flags |= RFS_SHARD_PADDED;
-        if (!rfs_ledger_suspect(&scan.ledger, state->suspect, verify && !lines, error))
+        if (!rfs_judge_suspects(&scan.ledger, state->suspect, verify && !lines, error))
             return false;
     }
     rfs_survey_finish(scan.survey, &scan.ledger.summary);

@@ -16,6 +16,17 @@ enum {
 /* A page of N records holds N + 1 offsets of 8 bytes, then N checksums of 4. */
 #define RFS_RECORDS_PER_PAGE 1024
 
+typedef struct {
+    uint64_t start, end;
+    uint32_t checksum;
+} RfsRecordRow;
+
+static inline RfsRecordRow rfs_record_row(const uint8_t *page, uint64_t row_count, uint64_t row)
+{
+    return (RfsRecordRow){rfs_load64(page + 8 * row), rfs_load64(page + 8 * (row + 1)),
+                          rfs_load32(page + 8 * (row_count + 1) + 4 * row)};
+}
+
 /* Indexes hold these numbers: add new ones at the end. */
 typedef enum {
     RFS_DAMAGE_PAYLOAD,

@@ -148,7 +148,7 @@ static bool stop_broken(RfsInflater *inflater, GError **error)
 
 /* The input ran out inside a member. Either the file was cut, and what came before is good, or
  * damage made the member run on. A whole file gives itself away by a later member, or by ending in
- * about the size that was inflated. */
+ * about the size that was inflated. zlib streams have neither, so they are always suspect. */
 static bool stop_early(RfsInflater *inflater, GError **error)
 {
     uint64_t file_size = inflater->source->size, unread_bits = 8 * file_size - inflater->block_bit;
@@ -166,10 +166,10 @@ static bool stop_early(RfsInflater *inflater, GError **error)
         (uint32_t)(rfs_load32(inflater->stream.next_in) - size + RFS_MIB) < 2 * RFS_MIB;
     if (!find_next_member(inflater, error))
         return false;
-    if (seems_whole || inflater->has_next_member) {
+    if (seems_whole || inflater->has_next_member)
         inflater->state.stop = RFS_STOP_BROKEN;
+    if (inflater->state.stop == RFS_STOP_BROKEN || !inflater->is_gzip)
         suspect_member(inflater);
-    }
     return true;
 }
 
@@ -253,6 +253,27 @@ static void note_pause(RfsInflater *inflater)
     }
 }
 
+/* After a bad trailer the bytes simply go on, unless both the checksum and the size are wrong. Then
+ * some were lost or made up, and a record must not be taken to run on into the next member. */
+static bool end_member(RfsInflater *inflater, bool is_sound, GError **error)
+{
+    uint64_t trailer = (inflater->block_bit + 7) / 8, size = inflater->is_gzip ? 8 : 4;
+    const z_stream *stream = &inflater->stream;
+
+    if (!is_sound) {
+        if (!seek(inflater, trailer, size, error))
+            return false;
+        if (inflater->is_gzip && stream->avail_in >= size &&
+            rfs_load32(stream->next_in) != stream->adler &&
+            rfs_load32(stream->next_in + 4) !=
+                (uint32_t)(inflater->state.size - inflater->member_start))
+            return stop_broken(inflater, error);
+        suspect_member(inflater);
+    }
+    inflater->place = BETWEEN_MEMBERS;
+    return seek(inflater, trailer + size, 0, error);
+}
+
 static bool inflate_some(RfsInflater *inflater, size_t most, GError **error)
 {
     z_stream *stream = &inflater->stream;
@@ -283,10 +304,7 @@ static bool inflate_some(RfsInflater *inflater, size_t most, GError **error)
         return stop_early(inflater, error);
     if (inflater->place != IN_TRAILER)
         return stop_broken(inflater, error);
-    if (result != Z_STREAM_END)
-        suspect_member(inflater);
-    inflater->place = BETWEEN_MEMBERS;
-    return seek(inflater, (inflater->block_bit + 7) / 8 + (inflater->is_gzip ? 8 : 4), 0, error);
+    return end_member(inflater, result == Z_STREAM_END, error);
 }
 
 bool rfs_inflater_next(RfsInflater *inflater, size_t most, RfsBytes *span, GString *seek_point,

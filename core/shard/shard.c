@@ -103,9 +103,8 @@ bool rfs_shard_locate(RfsShard *shard, uint64_t number, RfsCursor *cursor, RfsRe
         !move_cursor(cursor, shard, number, error))
         return false;
 
-    const uint8_t *page = cursor->page->data;
-    uint64_t row = number - cursor->first, start = rfs_load64(page + 8 * row);
-    uint64_t end = rfs_load64(page + 8 * row + 8), framing = RFS_FRAMING_SIZE;
+    RfsRecordRow row = rfs_record_row(cursor->page->data, cursor->count, number - cursor->first);
+    uint64_t start = row.start, end = row.end, framing = RFS_FRAMING_SIZE;
     bool is_line = shard->source.context->options.lines;
     if (is_line)
         framing = !(number + 1 == summary->count && summary->flags & RFS_SHARD_NO_LAST_NEWLINE);
@@ -123,7 +122,7 @@ bool rfs_shard_locate(RfsShard *shard, uint64_t number, RfsCursor *cursor, RfsRe
         .frame_size = (uint32_t)(size + framing),
         .payload_offset = is_line ? 0 : RFS_HEADER_SIZE,
         .size = (uint32_t)size,
-        .checksum = rfs_load32(page + 8 * (cursor->count + 1) + 4 * row),
+        .checksum = row.checksum,
         .damage = damage,
     };
     return true;

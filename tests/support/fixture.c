@@ -44,6 +44,7 @@ const char *scratch_file(const char *name, RfsBytes content)
     g_autofree char *parent = g_path_get_dirname(path);
 
     g_mkdir_with_parents(parent, S_IRWXU);
+    remove(path);
     g_assert_true(g_file_set_contents_full(path, (const char *)content.data, (gssize)content.size,
                                            G_FILE_SET_CONTENTS_NONE, S_IRUSR | S_IWUSR, NULL));
     return path;
