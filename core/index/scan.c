@@ -187,6 +187,20 @@ static bool resume(Scan *scan)
     return true;
 }
 
+static bool account_for_members(Scan *scan, GError **error)
+{
+    const RfsInflaterState *state = rfs_inflater_state(scan->input.inflater);
+    const GArray *damage = scan->ledger.damage;
+    bool were_checked = scan->verify && !scan->lines;
+
+    if (state->has_padding)
+        scan->ledger.summary.flags |= RFS_SHARD_PADDED;
+    if (were_checked && damage->len)
+        rfs_inflater_note_damage(scan->input.inflater,
+                                 g_array_index(damage, RfsDamage, damage->len - 1).offset);
+    return rfs_judge_suspects(&scan->ledger, state->suspect, were_checked, error);
+}
+
 bool rfs_scan(RfsSource *source, RfsCompression compression, bool verify, RfsWriter *writer,
               RfsProgress *progress, GError **error)
 {
@@ -205,13 +219,8 @@ bool rfs_scan(RfsSource *source, RfsCompression compression, bool verify, RfsWri
     } while (resume(&scan));
     rfs_ledger_end(&scan.ledger, scan.offset);
 
-    if (scan.input.inflater) {
-        const RfsInflaterState *state = rfs_inflater_state(scan.input.inflater);
-        if (state->has_padding)
-            scan.ledger.summary.flags |= RFS_SHARD_PADDED;
-        if (!rfs_judge_suspects(&scan.ledger, state->suspect, verify && !lines, error))
-            return false;
-    }
+    if (scan.input.inflater && !account_for_members(&scan, error))
+        return false;
     rfs_survey_finish(scan.survey, &scan.ledger.summary);
     rfs_ledger_write_summary(&scan.ledger);
     return rfs_source_check_untouched(source, error);

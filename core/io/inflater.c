@@ -148,7 +148,7 @@ static bool stop_broken(RfsInflater *inflater, GError **error)
 
 /* The input ran out inside a member. Either the file was cut, and what came before is good, or
  * damage made the member run on. A whole file gives itself away by a later member, or by ending in
- * about the size that was inflated. zlib streams have neither, so they are always suspect. */
+ * about the size that was inflated. */
 static bool stop_early(RfsInflater *inflater, GError **error)
 {
     uint64_t file_size = inflater->source->size, unread_bits = 8 * file_size - inflater->block_bit;
@@ -166,10 +166,10 @@ static bool stop_early(RfsInflater *inflater, GError **error)
         (uint32_t)(rfs_load32(inflater->stream.next_in) - size + RFS_MIB) < 2 * RFS_MIB;
     if (!find_next_member(inflater, error))
         return false;
-    if (seems_whole || inflater->has_next_member)
+    if (seems_whole || inflater->has_next_member) {
         inflater->state.stop = RFS_STOP_BROKEN;
-    if (inflater->state.stop == RFS_STOP_BROKEN || !inflater->is_gzip)
         suspect_member(inflater);
+    }
     return true;
 }
 
@@ -346,4 +346,12 @@ bool rfs_inflater_resume(RfsInflater *inflater)
     inflater->state.stop = RFS_STOP_NONE;
     inflater->place = BETWEEN_MEMBERS;
     return true;
+}
+
+void rfs_inflater_note_damage(RfsInflater *inflater, uint64_t offset)
+{
+    RfsStop stop = inflater->state.stop;
+
+    if ((stop == RFS_STOP_UNFINISHED || stop == RFS_STOP_CUT) && offset >= inflater->member_start)
+        suspect_member(inflater);
 }

@@ -49,3 +49,7 @@ RFS_MUST_USE bool rfs_inflater_next(RfsInflater *inflater, size_t most, RfsBytes
 
 /* At a stop, goes on with the next gzip member if one was found. */
 bool rfs_inflater_resume(RfsInflater *inflater);
+
+/* Call it at the last stop if the inflated bytes are known to be wrong at `offset`. If that is in a
+ * member that the file ends in, the member becomes suspect: it may be corrupt, not merely cut. */
+void rfs_inflater_note_damage(RfsInflater *inflater, uint64_t offset);

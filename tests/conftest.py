@@ -1,0 +1,59 @@
+import contextlib
+import csv
+import itertools
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support.program import Mount, guarded
+
+
+@pytest.fixture(autouse=True)
+def index_dir(tmp_path, monkeypatch):
+    """Each test has a default index folder of its own."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
+    return tmp_path / ".cache" / "recordfs"
+
+
+@pytest.fixture
+def data(tmp_path):
+    (tmp_path / "data").mkdir()
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def mountpoint(tmp_path):
+    with guarded(tmp_path / "mnt") as path:
+        yield path
+
+
+@pytest.fixture
+def mount(tmp_path):
+    """mount(ARGUMENT...) gives a Mount that lasts until the test ends."""
+    numbers = itertools.count()
+
+    def start(*arguments, **options):
+        path = cleanup.enter_context(guarded(tmp_path / f"mnt{next(numbers)}"))
+        mounted = Mount(path, arguments, **options)
+        cleanup.callback(mounted.stop)
+        return mounted
+
+    with contextlib.ExitStack() as cleanup:
+        yield start
+
+
+@pytest.fixture
+def corpus():
+    """The rows of EXPECTED.tsv in $RECORDFS_CORPUS, a folder of other people's shards."""
+    if not os.environ.get("RECORDFS_CORPUS"):
+        pytest.skip("RECORDFS_CORPUS is not set")
+    folder = Path(os.environ["RECORDFS_CORPUS"]).resolve()
+    with open(folder / "EXPECTED.tsv") as file:
+        rows = list(csv.DictReader(file, delimiter="\t"))
+    return [
+        row | {"path": folder / row["path"], "folder": folder / row["path"].split("/")[0]}
+        for row in rows
+    ]

@@ -1,0 +1,41 @@
+"""Other people's files, with counts and hashes from TensorFlow."""
+
+import hashlib
+import struct
+
+from support.program import complaint, info
+
+FAILURES = {
+    "dali": "Git LFS pointer",
+    "r-dfalbel": "a gzip of something else",
+    "tfds-metadata": "holds no TFRecord shards",
+}
+
+
+def digest(payloads):
+    return hashlib.sha256(b"".join(struct.pack("<Q", len(p)) + p for p in payloads)).hexdigest()
+
+
+def test_each_shard_gives_its_count_and_hash(corpus, mount):
+    rows = [row for row in corpus if row["records"] != "-"]
+    assert rows
+    mounted = mount(*(row["path"] for row in rows))
+    compressions = [
+        shard["compression"] for shard in info(*(row["path"] for row in rows))["shards"]
+    ]
+    assert compressions == [row["compression"] for row in rows]
+    for number, row in enumerate(rows):
+        assert mounted.count(f"shard-{number}") == int(row["records"]), row["path"]
+        assert digest(mounted.records(f"shard-{number}")) == row["sha256"], row["path"]
+
+
+def test_each_folder_mounts_without_its_side_files_or_says_why_not(corpus, mount, mountpoint):
+    for folder in sorted({row["folder"] for row in corpus}):
+        if folder.name in FAILURES:
+            assert FAILURES[folder.name] in complaint("mount", folder, mountpoint)
+            continue
+        rows = [row for row in corpus if row["folder"] == folder]
+        shards = [row for row in rows if row["records"] != "-" and row["path"].name[0] != "_"]
+        assert mount(folder).count() == sum(int(row["records"]) for row in shards)
+        skipped = {entry["path"] for entry in info(folder)["skipped"]}
+        assert skipped == {str(row["path"]) for row in rows if row not in shards}
