@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(recordfs VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Mount TFRecord collections as folders of ordinary files")
 
-option(RECORDFS_TESTS "Build the tests and the benchmark's helpers" OFF)
+option(RECORDFS_TESTS "Build the tests" OFF)
 option(RECORDFS_WERROR "Treat compiler warnings as errors" OFF)
 set(RECORDFS_SANITIZE "" CACHE STRING "A list for -fsanitize=, such as address,undefined")
 

@@ -235,7 +235,7 @@ static bool note(RfsLookahead *lookahead, RfsDirectory *directory, uint64_t numb
     RfsServer *server = lookahead->server;
     uint64_t cost = rfs_folder_file_cost(directory->folder);
     uint64_t most = cost && with_data
-                        ? MIN(server->context->options.prefetch / 2 / cost, MAX_WINDOW)
+                        ? MIN(rfs_context_prefetch(server->context) / 2 / cost, MAX_WINDOW)
                         : MAX_WINDOW;
 
     if (!cost || most < 4 || reader == server->primer.pid)

@@ -4,3 +4,10 @@ target_link_libraries(recordfs PRIVATE rfs_fs)
 
 add_executable(recordfs-sample sample.c)
 target_link_libraries(recordfs-sample PRIVATE rfs_core)
+
+add_executable(bench-reader EXCLUDE_FROM_ALL bench/reader.c)
+target_link_libraries(bench-reader PRIVATE rfs_core)
+
+add_executable(bench-slowfs EXCLUDE_FROM_ALL bench/slowfs.c)
+target_compile_definitions(bench-slowfs PRIVATE FUSE_USE_VERSION=312)
+target_link_libraries(bench-slowfs PRIVATE PkgConfig::FUSE)

@@ -54,6 +54,11 @@ unsigned rfs_context_scanners(const RfsContext *context)
     return (unsigned)CLAMP(context->options.memory / SCANNER_MEMORY, 1, context->options.workers);
 }
 
+uint64_t rfs_context_prefetch(const RfsContext *context)
+{
+    return MIN(context->options.prefetch, context->options.memory / 8);
+}
+
 void rfs_progress_advance(RfsProgress *progress, uint64_t amount)
 {
     if (!progress || !progress->context->options.progress)

@@ -45,6 +45,9 @@ void rfs_put_stats(GString *out, const RfsContext *context);
 /* How many passes over whole shards may run at once within the options' workers and memory. */
 unsigned rfs_context_scanners(const RfsContext *context);
 
+/* How many bytes to read ahead of one reader, within the memory cap. */
+uint64_t rfs_context_prefetch(const RfsContext *context);
+
 /* One piece of long work, which several threads may advance. */
 typedef struct {
     const RfsContext *context;

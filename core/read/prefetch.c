@@ -31,17 +31,11 @@ typedef struct {
     uint64_t index;
 } Order;
 
-static uint64_t allowed_bytes(const RfsView *view)
-{
-    const RfsOptions *options = &view->collection->context->options;
-    return MIN(options->prefetch, options->memory / 8);
-}
-
 /* A power of two, so that chunks end where batches usually do. */
 static uint64_t chunk_records(const RfsView *view)
 {
-    uint64_t fitting =
-        MIN(CHUNK_BYTES, allowed_bytes(view) / 4) / rfs_collection_frame_size(view->collection);
+    uint64_t fitting = MIN(CHUNK_BYTES, rfs_context_prefetch(view->collection->context) / 4) /
+                       rfs_collection_frame_size(view->collection);
     uint64_t most = view->is_ascending ? MAX_CHUNK_RECORDS : MAX_SCATTERED_RECORDS;
 
     return (uint64_t)1 << (g_bit_storage(CLAMP(fitting, 1, most)) - 1);
@@ -50,7 +44,8 @@ static uint64_t chunk_records(const RfsView *view)
 uint64_t rfs_prefetch_limit(const RfsView *view)
 {
     /* Two windows are out at a time. */
-    uint64_t fitting = allowed_bytes(view) / 2 / rfs_collection_frame_size(view->collection);
+    uint64_t fitting = rfs_context_prefetch(view->collection->context) / 2 /
+                       rfs_collection_frame_size(view->collection);
     return MIN(fitting, MAX_WINDOW_CHUNKS * chunk_records(view));
 }
 
@@ -75,7 +70,8 @@ static RfsBlock *load_chunk(void *data, GError **error)
         if (!rfs_walk_record(&walk, position, &record, error))
             return NULL;
         if (!record.damage &&
-            size - start + record.frame_size <= MIN(allowed_bytes(view), 64 * RFS_MIB)) {
+            size - start + record.frame_size <=
+                MIN(rfs_context_prefetch(view->collection->context), 64 * RFS_MIB)) {
             slices[wanted++] = rfs_whole_frame(&record, position, NULL);
             size += record.frame_size;
         }

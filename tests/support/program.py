@@ -15,7 +15,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("RECORDFS_BUILD", ROOT / "build")).resolve()
 RECORDFS = BUILD / "recordfs"
-WATCHDOG_SECONDS = int(os.environ.get("RECORDFS_WATCHDOG", "240"))
+WATCHDOG_SECONDS = 240 + float(os.environ.get("RECORDFS_STRESS_SECONDS", "0"))
 
 # Sanitizers keep memory of their own, which hides ours.
 SANITIZED = bool(re.search(r"RECORDFS_SANITIZE:STRING=.", (BUILD / "CMakeCache.txt").read_text()))
@@ -148,9 +148,13 @@ class Mount:
         folder = self / view / "records"
         return [read_or_none(folder / name) for name in sorted(os.listdir(folder))]
 
-    def anonymous_memory(self):
+    def peak_memory(self):
+        """The most that was ever resident, less what files account for now."""
         status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(r"RssAnon:\s+(\d+)", status)[1]) * 1024
+        peak, files = (
+            int(re.search(rf"{name}:\s+(\d+)", status)[1]) for name in ("VmHWM", "RssFile")
+        )
+        return (peak - files) * 1024
 
     def descriptors(self):
         return len(os.listdir(f"/proc/{self.process.pid}/fd"))

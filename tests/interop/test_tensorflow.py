@@ -1,0 +1,52 @@
+import pytest
+import tensorflow as tf
+
+from support.program import run
+from support.shards import flip, noise
+
+
+def write(path, payloads, compression=""):
+    with tf.io.TFRecordWriter(str(path), compression) as writer:
+        for payload in payloads:
+            writer.write(payload)
+    return path
+
+
+def read(*paths):
+    return list(tf.data.TFRecordDataset(list(map(str, paths))).as_numpy_iterator())
+
+
+@pytest.mark.parametrize("compression", ["", "GZIP", "ZLIB"])
+def test_we_read_its_shards_and_it_reads_our_batches(data, mount, compression):
+    payloads = [b"", *noise(2500, 1500), *noise(2, 3_000_000, 1), b""]
+    mounted = mount(
+        write(data / "shard", payloads, compression), write(data / "empty", [], compression)
+    )
+    assert mounted.records() == payloads
+    batches = sorted((mounted / "batches").iterdir())
+    assert read(*batches) == payloads
+    assert batches[1].read_bytes() == write(data / "its-own", payloads[1024:2048]).read_bytes()
+
+
+def test_it_sees_a_shuffle_of_gzip_shards_as_records_shows_it(data, mount):
+    for shard in range(3):
+        write(data / str(shard), noise(700, 2000, shard), "GZIP")
+    mounted = mount(data)
+    files = tf.data.Dataset.list_files(
+        str(mounted / "shuffle-7/batch-256/*.tfrecord"), shuffle=False
+    )
+    seen = list(tf.data.TFRecordDataset(files).as_numpy_iterator())
+    assert len(set(seen)) == 2100
+    assert seen == mounted.records("shuffle-7")
+    assert seen != mounted.records()
+
+
+def test_it_reads_a_repaired_shard(data):
+    payloads = [b"%03d" % i * 10 for i in range(100)]
+    shard = write(data / "shard", payloads)
+    flip(shard, 3)
+    flip(shard, 50 * 46 + 20)
+    with pytest.raises(tf.errors.DataLossError):
+        read(shard)
+    run("export", shard, "intact/all.tfrecord", data / "repaired")
+    assert read(data / "repaired") == payloads[1:50] + payloads[51:]

@@ -1,0 +1,119 @@
+"""Ordinary users. They get a mount namespace of their own, with a /dev/fuse that they may open, so
+nothing about the machine is changed."""
+
+import contextlib
+import os
+import shutil
+import stat
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support.program import RECORDFS, lacking, wait_until
+from support.shards import noise, write_shard
+
+OWNER, COLLEAGUE, STRANGER, TEAM = 65534, 61001, 61002, 61000
+PAYLOADS = noise(2000, 100)
+
+
+class World:
+    def __init__(self, home, holder, cleanup):
+        self.home, self.holder, self.cleanup = home, holder, cleanup
+
+    def command(self, user, *words):
+        groups = f"--groups={TEAM}" if user in (OWNER, COLLEAGUE) else "--clear-groups"
+        enter = ["nsenter", f"--target={self.holder.pid}", "--mount", f"--wdns={self.home}"]
+        return [*enter, "setpriv", f"--reuid={user}", f"--regid={user}", groups, *words]
+
+    def run(self, user, *words):
+        return subprocess.run(
+            self.command(user, *words), capture_output=True, timeout=60, check=False
+        )
+
+    def mount(self, *options):
+        words = ["./recordfs", "mount", "-f", "--index-dir=index", *options, "data", "mnt"]
+        daemon = self.cleanup.enter_context(
+            subprocess.Popen(self.command(OWNER, *words), stderr=subprocess.PIPE)
+        )
+        self.cleanup.callback(daemon.kill)
+        assert b"mounted" in daemon.stderr.readline()
+        return daemon
+
+    def can_read(self, user):
+        result = self.run(user, "cat", "mnt/records/1")
+        assert result.stdout == PAYLOADS[1] or b"Permission denied" in result.stderr
+        return result.returncode == 0
+
+
+@pytest.fixture
+def world():
+    if os.geteuid() != 0 or not os.path.exists("/dev/fuse"):
+        lacking("root and /dev/fuse")
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as cleanup:
+        home = Path(folder)
+        shutil.copy(RECORDFS, home)
+        (home / "mnt").mkdir()
+        (home / "fuse.conf").write_text("user_allow_other\n")
+        os.mknod(home / "fuse", stat.S_IFCHR, os.stat("/dev/fuse").st_rdev)
+        write_shard(home / "data/a", PAYLOADS[:1000])
+        write_shard(home / "data/b.gz", PAYLOADS[1000:])
+        for path in [home, *home.rglob("*")]:
+            os.chown(path, OWNER, TEAM)
+            path.chmod(0o777 if path.name == "fuse" else 0o755)
+
+        script = "mount --bind fuse /dev/fuse && mount --bind fuse.conf /etc/fuse.conf && touch ready && read x"
+        holder = cleanup.enter_context(
+            subprocess.Popen(
+                ["unshare", "--mount", "sh", "-c", script], stdin=subprocess.PIPE, cwd=home
+            )
+        )
+        wait_until((home / "ready").exists)
+        yield World(home, holder, cleanup)
+
+
+def test_all_works_for_an_ordinary_user_and_others_are_kept_out(world):
+    daemon = world.mount()
+    assert world.run(OWNER, "sh", "-c", "cat mnt/records/*").stdout == b"".join(PAYLOADS)
+    assert int(world.run(OWNER, "jq", ".pushed_files", "mnt/stats.json").stdout) > 0
+    assert not world.can_read(COLLEAGUE)
+    assert world.run(OWNER, "./recordfs", "unmount", "mnt").returncode == 0
+    assert daemon.wait(30) == 0
+
+    daemon = world.mount()
+    daemon.terminate()
+    assert daemon.wait(30) == 0
+    assert world.run(OWNER, "ls", "mnt").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("mode", "group", "readers"),
+    [
+        (0o644, TEAM, [COLLEAGUE, STRANGER]),
+        (0o640, TEAM, [COLLEAGUE]),
+        (0o600, TEAM, []),
+        (0o604, TEAM, [STRANGER]),
+        (0o640, STRANGER + 1, []),
+    ],
+)
+def test_allow_other_gives_no_more_than_the_strictest_shard(world, mode, group, readers):
+    os.chown(world.home / "data/b.gz", OWNER, group)
+    (world.home / "data/b.gz").chmod(mode)
+    world.mount("-o", "allow_other")
+    assert [user for user in (COLLEAGUE, STRANGER) if world.can_read(user)] == readers
+    assert world.can_read(OWNER)
+
+
+def test_missing_permissions_say_what_to_do(world):
+    def complaint(user):
+        result = world.run(user, "./recordfs", "mount", "data", "mnt")
+        assert result.returncode == 1
+        return result.stderr.decode()
+
+    assert "use a folder that you can write to" in complaint(STRANGER)
+    (world.home / "data/b.gz").rename(world.home / "data/b.tfrecord")
+    (world.home / "data/b.tfrecord").chmod(0)
+    assert "b.tfrecord: Permission denied" in complaint(OWNER)
+    (world.home / "fuse").chmod(0)
+    assert "chmod 666 /dev/fuse" in complaint(OWNER)

@@ -1,0 +1,105 @@
+"""Runs recordfs and each peer in turn, and prints how many times as fast recordfs is."""
+
+import argparse
+import dataclasses
+import statistics
+import sys
+from pathlib import Path
+
+from matplotlib import pyplot, ticker
+
+from data import Data
+from rows import ROWS, Row
+
+
+@dataclasses.dataclass
+class Result:
+    row: Row
+    ours: list[float]
+    theirs: list[float]
+
+    def ratios(self) -> tuple[float, float, float]:
+        """The lowest, the median and the highest of the rounds."""
+        each = [theirs / ours for ours, theirs in zip(self.ours, self.theirs, strict=True)]
+        return min(each), statistics.median(each), max(each)
+
+    def is_short(self) -> bool:
+        return self.ratios()[1] < (self.row.target or 0)
+
+
+def measure(row: Row, data: Data, rounds: int) -> Result:
+    result = Result(row, [], [])
+    for _ in range(min(rounds, row.most_rounds)):
+        result.ours.append(row.ours(data))
+        result.theirs.append(row.theirs(data))
+    return result
+
+
+def rounded(value: float) -> str:
+    return f"{float(f'{value:.3g}' if value >= 1 else f'{value:.2g}'):g}"
+
+
+def table_line(result: Result) -> str:
+    low, median, high = map(rounded, result.ratios())
+    row = result.row
+    cells = [
+        row.work,
+        row.peer,
+        f"**{median}x**",
+        f"{low} to {high}" if len(result.ours) > 1 else "one round",
+        (f"{row.target:g}x" if row.target else "") + (", missed" if result.is_short() else ""),
+        rounded(statistics.median(result.ours)),
+        rounded(statistics.median(result.theirs)),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def draw(results: list[Result], path: Path) -> None:
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "recordfs", "font.size": 9})
+    _, axes = pyplot.subplots(figsize=(9, 0.3 * len(results) + 1), layout="constrained")
+    for y, result in enumerate(results):
+        low, median, high = result.ratios()
+        axes.barh(y, median - 1, left=1, color="#3b75af" if median >= 1 else "#999999")
+        axes.plot([low, high], [y, y], color="black", linewidth=1)
+        axes.text(max(high, 1) * 1.15, y, f"{rounded(median)}x", verticalalignment="center")
+        if result.row.target:
+            axes.plot(result.row.target, y, "|", color="#d1495b", markersize=14, markeredgewidth=2)
+    axes.set_yticks(range(len(results)), [f"{r.row.work}  vs  {r.row.peer}" for r in results])
+    axes.set(
+        xscale="log", ylim=(len(results), -1), xlabel="times as fast (red: target; line: spread)"
+    )
+    axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
+    axes.spines[["top", "right"]].set_visible(False)
+    pyplot.savefig(path, metadata={"Date": None})
+
+
+def main() -> int:
+    names = [row.name for row in ROWS]
+    parser = argparse.ArgumentParser("tools/bench/run", description=__doc__)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(names)}")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=Path("/var/tmp/recordfs-bench"),
+        help="where to keep about 9 GB of data (%(default)s)",
+    )
+    parser.add_argument("--rounds", type=int, default=5, help="(%(default)s; fewer for slow peers)")
+    parser.add_argument("--chart", type=Path, help="an SVG or PNG file to draw")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.rows) - set(names):
+        parser.error(f"no such row: {', '.join(unknown)}")
+
+    print("| work | against | ratio | spread | target | our seconds | theirs |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    results = []
+    for row in ROWS:
+        if row.name in (arguments.rows or names):
+            results.append(measure(row, Data(arguments.data.resolve()), arguments.rounds))
+            print(table_line(results[-1]), flush=True)
+    if arguments.chart:
+        draw(results, arguments.chart)
+    return any(result.is_short() for result in results)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

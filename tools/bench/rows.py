@@ -1,0 +1,161 @@
+"""The comparisons, and their targets."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import partial as call
+
+import work
+from data import Data
+
+
+@dataclasses.dataclass(frozen=True)
+class Row:
+    name: str
+    work: str
+    peer: str
+    ours: Callable[[Data], float]
+    theirs: Callable[[Data], float]
+    target: float | None = None
+    most_rounds: int = 100
+
+
+def files(
+    name: str,
+    text: str,
+    data: str,
+    path: str,
+    target: float,
+    order: str = "in-order",
+    readers: int = 1,
+) -> Row:
+    ours = call(work.our_files, name=data, path=path, order=order, readers=readers)
+    theirs = call(work.their_files, name=data, kind="squashfuse_ll", order=order, readers=readers)
+    return Row(name, text, "squashfuse_ll", ours, theirs, target)
+
+
+SIZES = {"small": "1 KiB", "photos": "110 KB"}
+OTHER_PEERS = {
+    "ratarmount": "ratarmount",
+    "EROFS": "kernel EROFS",
+    "extracted": "extracted, cached",
+}
+
+ROWS = [
+    files("order", "1 KiB files in order", "small", "records", 4),
+    files("shuffle", "1 KiB files in order under shuffle-7", "small", "shuffle-7/records", 4),
+    files("random", "1 KiB files in random order", "small", "records", 1.7, order="random"),
+    files("strided", "1 KiB files, 8 strided readers", "small", "records", 1.5, readers=8),
+    files("photos", "110 KB files in order, records/", "photos", "records", 1.5),
+    files("images", "110 KB files in order, images/", "jpegs", "images", 1.5),
+    *(
+        Row(
+            f"cold-{name}",
+            f"{SIZES[name]} files in order, caches dropped",
+            "extracted, on disk",
+            call(work.our_files, name=name, path="records", is_cold=True),
+            call(work.cold_files, name=name),
+            target,
+        )
+        for name, target in [("small", 3), ("photos", 1.2)]
+    ),
+    *(
+        Row(
+            f"dd-{name}",
+            f"dd over batch-1024, {SIZES[name]} records",
+            "tf.data",
+            call(work.dd, name=name, pattern="batch-1024/*"),
+            call(work.tf_data, name=name),
+            target,
+        )
+        for name, target in [("small", 3), ("photos", 1.2)]
+    ),
+    Row(
+        "groups",
+        "16 gzip shards, group-4-seed-1/all.tfrecord",
+        "tf.data, unshuffled",
+        call(work.dd, name="gzip", pattern="group-4-seed-1/all.tfrecord"),
+        call(work.tf_data, name="gzip"),
+        1.5,
+    ),
+    Row(
+        "seek",
+        "one random record of a 1 GB gzip",
+        "zcat",
+        call(work.one_record, name="huge-gzip"),
+        call(work.command_on_shards, name="huge-gzip", program="zcat"),
+        500,
+        3,
+    ),
+    Row(
+        "sieve",
+        "2 ms source, step-4/all.tfrecord",
+        "--sieve-gap 0",
+        lambda data: work.dd(data, "small", "step-4/all.tfrecord", step=4, is_slow=True),
+        lambda data: work.dd(
+            data, "small", "step-4/all.tfrecord", "--sieve-gap=0", step=4, is_slow=True
+        ),
+        10,
+        3,
+    ),
+    Row(
+        "prefetch",
+        "2 ms source, shuffle-7/records/",
+        "--prefetch 0",
+        work.slow_shuffle,
+        lambda data: work.slow_shuffle(data, "--prefetch=0"),
+        5,
+        3,
+    ),
+    Row(
+        "index",
+        "indexing 110 KB records",
+        "cat",
+        call(work.index, name="photos"),
+        call(work.command_on_shards, name="photos", program="cat"),
+        0.5,
+    ),
+    Row(
+        "mount",
+        "mounting 10 million indexed records",
+        "indexing them",
+        call(work.mount_indexed, name="many"),
+        call(work.index, name="many"),
+        10,
+    ),
+    Row(
+        "view",
+        "first record of shuffle-7/part-3-of-8, 10 million",
+        "the root's",
+        call(work.one_record, name="many", view="shuffle-7/part-3-of-8"),
+        call(work.one_record, name="many", view="."),
+    ),
+    Row(
+        "jsonl",
+        "all.jsonl of 1 million Examples, unindexed",
+        "a Python script",
+        work.our_jsonl,
+        work.python_jsonl,
+        10,
+        1,
+    ),
+    *(
+        Row(
+            f"{kind.lower()}-{name}",
+            f"{SIZES[name]} files in order",
+            peer,
+            call(work.our_files, name=name, path="records"),
+            call(work.their_files, name=name, kind=kind),
+            most_rounds=1 if kind == "ratarmount" else 100,
+        )
+        for kind, peer in OTHER_PEERS.items()
+        for name in SIZES
+    ),
+    Row(
+        "epoch",
+        "shuffled ImageFolder epoch",
+        "extracted, cached",
+        work.our_epoch,
+        work.extracted_epoch,
+        most_rounds=3,
+    ),
+]

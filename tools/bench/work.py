@@ -1,0 +1,209 @@
+"""What is timed. Each function does its work once, checks the bytes, and returns seconds."""
+
+import json
+import random
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import tensorflow as tf
+
+import mounts
+from data import RECIPES, Data, crc32c, payloads_in
+
+
+def check(seen: object, expected: object) -> None:
+    if seen != expected:
+        raise SystemExit(f"wrong bytes: got {seen!r:.80}, expected {expected!r:.80}")
+
+
+def timed(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def discard_output(*command: object) -> None:
+    subprocess.run(
+        [str(word) for word in command],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        check=True,
+    )
+
+
+def read_folder(
+    folder: Path, checksum: int, order: str = "in-order", readers: int = 1, most: int = 10**9
+) -> float:
+    seconds, total = mounts.quietly("bench-reader", folder, order, readers, most).split()
+    check(int(total), checksum)
+    return float(seconds)
+
+
+def our_files(
+    data: Data,
+    name: str,
+    path: str,
+    order: str = "in-order",
+    readers: int = 1,
+    is_cold: bool = False,
+) -> float:
+    checksum = data.checksum(name)
+    with mounts.recordfs(data, "photos" if name == "jpegs" else name) as point:
+        if is_cold:
+            mounts.drop_caches()
+        return read_folder(point / path, checksum, order, readers)
+
+
+def their_files(
+    data: Data, name: str, kind: str, order: str = "in-order", readers: int = 1
+) -> float:
+    checksum = data.checksum(name)
+    with mounts.peer(data, name, kind) as folder:
+        return read_folder(folder, checksum, order, readers)
+
+
+def cold_files(data: Data, name: str) -> float:
+    folder, checksum = data.extracted(name), data.checksum(name)
+    mounts.drop_caches()
+    return read_folder(folder, checksum)
+
+
+def dd(
+    data: Data, name: str, pattern: str, *options: str, step: int = 1, is_slow: bool = False
+) -> float:
+    """One dd for each file. The check then reads from the kernel's cache what dd was given."""
+    script = f'for file in "$0"/{pattern}; do dd if="$file" of=/dev/null bs=1M || exit; done'
+    with mounts.recordfs(data, name, *options, is_slow=is_slow) as point:
+        seconds = timed(lambda: discard_output("sh", "-c", script, point))
+        payloads = (
+            payload for path in point.glob(pattern) for payload in payloads_in(path.read_bytes())
+        )
+        check(sum(map(crc32c, payloads)), data.checksum(name, step))
+    return seconds
+
+
+def dataset(data: Data, name: str) -> tf.data.TFRecordDataset:
+    mounts.warm(data.shards(name))
+    return tf.data.TFRecordDataset(
+        list(map(str, data.shards(name))), "GZIP" if RECIPES[name].gzip_level else ""
+    )
+
+
+def tf_data(data: Data, name: str) -> float:
+    batches = dataset(data, name).batch(256)
+    seconds = timed(lambda: sum(1 for _ in batches))
+    check(
+        sum(crc32c(payload) for batch in batches for payload in batch.numpy()), data.checksum(name)
+    )
+    return seconds
+
+
+def one_record(data: Data, name: str, view: str = "") -> float:
+    """A random record of the root, or the first of another view."""
+    number = 0 if view else random.randrange(RECIPES[name].count)
+    with mounts.recordfs(data, name) as point:
+        path = point / view / "records" / str(number)
+        seconds = timed(path.read_bytes)
+        origin = (point / view / f"pick-{number}/origin.tsv").read_text().splitlines()[1]
+        check(path.read_bytes(), RECIPES[name].payload(int(origin.split()[1])))
+    return seconds
+
+
+def command_on_shards(data: Data, name: str, program: str) -> float:
+    shards = data.shards(name)
+    mounts.warm(shards)
+    return timed(lambda: discard_output(program, *shards))
+
+
+def slow_shuffle(data: Data, *options: str) -> float:
+    """The first 3,000 files, since without prefetch all would take minutes."""
+    with mounts.recordfs(data, "small", *options, is_slow=True) as point:
+        rows = (point / "shuffle-7/take-3000/origin.tsv").read_text().splitlines()[1:]
+        checksum = sum(crc32c(RECIPES["small"].payload(int(row.split()[1]))) for row in rows)
+        return read_folder(point / "shuffle-7/records", checksum, most=len(rows))
+
+
+def index(data: Data, name: str) -> float:
+    shards = data.shards(name)
+    mounts.warm(shards)
+    return timed(
+        lambda: discard_output(
+            "recordfs", "index", "--force", "--index-dir", data.folder / "index", *shards
+        )
+    )
+
+
+def mount_indexed(data: Data, name: str) -> float:
+    shards = data.shards(name)
+    discard_output("recordfs", "index", "--index-dir", data.folder / "index", *shards)
+    start = time.perf_counter()
+    with mounts.mounted(
+        "recordfs", "mount", "--index-dir", data.folder / "index", *shards
+    ) as point:
+        seconds = time.perf_counter() - start
+        check(int((point / "count").read_text()), RECIPES[name].count)
+    return seconds
+
+
+def check_rows(lines: Iterable[str]) -> None:
+    check(sum(json.loads(line)["id"] for line in lines), sum(range(RECIPES["rows"].count)))
+
+
+def our_jsonl(data: Data) -> float:
+    """With no index yet, as a first use would be."""
+    folder, output = data.folder / "fresh-index", data.folder / "rows.jsonl"
+    shutil.rmtree(folder, ignore_errors=True)
+    mounts.warm(data.shards("rows"))
+    command = [
+        "recordfs",
+        "cat",
+        "--index-dir",
+        str(folder),
+        str(data.shards("rows")[0].parent),
+        "all.jsonl",
+    ]
+    with open(output, "w+") as file:
+        seconds = timed(lambda: subprocess.run(command, stdout=file, check=True))
+        file.seek(0)
+        check_rows(file)
+    return seconds
+
+
+def python_jsonl(data: Data) -> float:
+    records = dataset(data, "rows")
+    with open(data.folder / "rows.jsonl", "w+") as file:
+        start = time.perf_counter()
+        for record in records.as_numpy_iterator():
+            line = {}
+            for key, feature in tf.train.Example.FromString(record).features.feature.items():
+                values = getattr(feature, feature.WhichOneof("kind")).value
+                items = [value.decode() if isinstance(value, bytes) else value for value in values]
+                line[key] = items[0] if len(items) == 1 else items
+            print(json.dumps(line), file=file)
+        seconds = time.perf_counter() - start
+        file.seek(0)
+        check_rows(file)
+    return seconds
+
+
+def epoch(folder: Path) -> float:
+    """In a process of its own, which can fork its workers without TensorFlow's threads."""
+    seconds, label_sum = mounts.quietly(
+        sys.executable, Path(__file__).with_name("epoch.py"), folder
+    ).split()
+    check(int(label_sum), sum(n % 10 for n in range(RECIPES["photos"].count)))
+    return float(seconds)
+
+
+def our_epoch(data: Data) -> float:
+    with mounts.recordfs(data, "photos") as point:
+        return epoch(point / "classes")
+
+
+def extracted_epoch(data: Data) -> float:
+    mounts.warm(data.extracted("classes").glob("*/*"))
+    return epoch(data.extracted("classes"))
