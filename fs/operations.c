@@ -1,10 +1,10 @@
 /* The FUSE callbacks. Each translates, calls the core and replies once; a failure is answered when
  * its RfsRequest goes out of scope. */
 #include "base/numbers.h"
+#include "fs/feeder.h"
 #include "fs/lookahead.h"
 #include "fs/request.h"
 
-#define PAGE_SIZE 4096
 #define MAX_REQUEST_SIZE (256 * RFS_KIB)
 #define MAX_BACKGROUND 64
 
@@ -144,12 +144,12 @@ static void on_read(fuse_req_t handle, fuse_ino_t inode, size_t size, off_t offs
         !rfs_folder_open(request.directory->folder, number, &file, &request.error))
         return;
     g_autoptr(RfsBlock) block =
-        rfs_block_new(request.server->context->cache, size + PAGE_SIZE, &request.error);
+        rfs_block_new(request.server->context->cache, size + RFS_PAGE_SIZE, &request.error);
     if (!block)
         return;
 
     /* The kernel copies whole pages about twice as fast as ones that straddle two of ours. */
-    uint8_t *buffer = block->data + -(uintptr_t)block->data % PAGE_SIZE;
+    uint8_t *buffer = block->data + -(uintptr_t)block->data % RFS_PAGE_SIZE;
     bool is_led = rfs_lookahead_note_read(request.server->lookahead, request.directory, number,
                                           request.caller);
     /* A caller outside our pid namespace has pid 0. */
@@ -237,7 +237,7 @@ static void on_readdirplus(fuse_req_t handle, fuse_ino_t inode, size_t size, off
     const RfsServer *server = fuse_req_userdata(handle);
 
     if (info->fh)
-        rfs_lookahead_reply(server->lookahead, handle, inode, size);
+        rfs_feeder_reply(server->feeder, handle, inode, size);
     else
         reply_listing(handle, inode, size, (uint64_t)offset, true);
 }
@@ -246,13 +246,14 @@ static void on_statfs(fuse_req_t handle, fuse_ino_t inode)
 {
     const RfsCollection *collection = ((RfsServer *)fuse_req_userdata(handle))->tree->collection;
 
-    fuse_reply_statfs(handle, &(struct statvfs){
-                                  .f_bsize = PAGE_SIZE,
-                                  .f_frsize = PAGE_SIZE,
-                                  .f_blocks = rfs_divide_up(collection->payload_bytes, PAGE_SIZE),
-                                  .f_files = collection->count,
-                                  .f_namemax = NAME_MAX,
-                              });
+    fuse_reply_statfs(handle,
+                      &(struct statvfs){
+                          .f_bsize = RFS_PAGE_SIZE,
+                          .f_frsize = RFS_PAGE_SIZE,
+                          .f_blocks = rfs_divide_up(collection->payload_bytes, RFS_PAGE_SIZE),
+                          .f_files = collection->count,
+                          .f_namemax = NAME_MAX,
+                      });
 }
 
 const struct fuse_lowlevel_ops rfs_operations = {

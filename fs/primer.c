@@ -22,30 +22,38 @@ static void list(int folder)
         lseek(folder, 0, SEEK_SET);
 }
 
-static void advise(int folder, const char *name, const char *end)
+void rfs_put_advice(GString *advice, const char *name, uint64_t offset)
 {
-    for (; name < end; name += strlen(name) + 1) {
-        int file = openat(folder, name, O_RDONLY | O_NONBLOCK);
+    rfs_put_varint(advice, offset);
+    rfs_put_sized(advice, rfs_bytes(name, strlen(name) + 1));
+}
+
+static void advise(int folder, RfsParser advice)
+{
+    while (advice.rest.size) {
+        off_t offset = (off_t)rfs_take_varint(&advice);
+        int file =
+            openat(folder, (const char *)rfs_take_sized(&advice).data, O_RDONLY | O_NONBLOCK);
         if (file < 0)
             continue;
-        posix_fadvise(file, 0, 0, POSIX_FADV_WILLNEED);
+        posix_fadvise(file, offset, 0, POSIX_FADV_WILLNEED);
         close(file);
     }
 }
 
-/* An order is a folder's path, and then any names to advise on. */
+/* An order is a folder's path and a NUL, and then any advice. */
 static G_NORETURN void obey(int socket)
 {
-    static char order[MAX_ORDER_SIZE + 1];
+    static char order[MAX_ORDER_SIZE];
 
-    for (ssize_t size; (size = TEMP_FAILURE_RETRY(recv(socket, order, MAX_ORDER_SIZE, 0))) > 0;) {
-        order[size] = '\0';
-        const char *names = order + strlen(order) + 1, *end = order + size;
-        int folder = open(order, O_DIRECTORY | (names < end ? O_PATH : O_RDONLY));
+    for (ssize_t size; (size = TEMP_FAILURE_RETRY(recv(socket, order, sizeof order, 0))) > 0;) {
+        RfsParser advice = {.rest = rfs_bytes(order, (size_t)size)};
+        rfs_take(&advice, strlen(order) + 1);
+        int folder = open(order, O_DIRECTORY | (advice.rest.size ? O_PATH : O_RDONLY));
         bool ok = folder >= 0;
 
-        if (ok && names < end)
-            advise(folder, names, end);
+        if (ok && advice.rest.size)
+            advise(folder, advice);
         else if (ok)
             list(folder);
         if (ok)
@@ -74,9 +82,10 @@ RfsPrimer rfs_primer_start(void)
     return (RfsPrimer){pid, sockets[0]};
 }
 
-bool rfs_primer_advise(const RfsPrimer *primer, const char *folder, RfsBytes names)
+bool rfs_primer_advise(const RfsPrimer *primer, const char *folder, RfsBytes advice)
 {
-    struct iovec parts[] = {{(char *)folder, strlen(folder) + 1}, {(void *)names.data, names.size}};
+    struct iovec parts[] = {{(char *)folder, strlen(folder) + 1},
+                            {(void *)advice.data, advice.size}};
     struct msghdr order = {.msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts)};
     bool ok = false;
 

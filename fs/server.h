@@ -9,6 +9,9 @@
 /* Nothing in a mount ever changes, so the kernel may keep what it is told. */
 #define RFS_FOREVER (365.0 * 24 * 3600)
 
+#define RFS_PAGE_SIZE 4096
+
+typedef struct RfsFeeder RfsFeeder;
 typedef struct RfsLookahead RfsLookahead;
 
 typedef struct {
@@ -19,6 +22,7 @@ typedef struct {
     RfsInodes *inodes;
     RfsGate *gate;
     RfsPrimer primer;
+    RfsFeeder *feeder;
     RfsLookahead *lookahead;
 
     bool can_skip_open;

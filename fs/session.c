@@ -1,5 +1,6 @@
 #include "fs/session.h"
 
+#include "fs/feeder.h"
 #include "fs/lookahead.h"
 #include "fs/mountpoint.h"
 
@@ -88,6 +89,7 @@ bool rfs_session_mount(RfsSession *session, RfsTree *tree, GError **error)
     server->context = collection->context;
     server->inodes = rfs_inodes_new(tree);
     server->gate = rfs_gate_new(server->context, server->inodes);
+    server->feeder = rfs_feeder_new(server);
     server->lookahead = rfs_lookahead_new(server);
 
     signalled_server = server;
@@ -130,6 +132,7 @@ void rfs_session_free(RfsSession *session)
         fuse_session_unmount(server->session);
     g_clear_pointer(&server->session, fuse_session_destroy);
     rfs_primer_stop(&server->primer);
+    g_clear_pointer(&server->feeder, rfs_feeder_free);
     g_clear_pointer(&server->gate, rfs_gate_free);
     g_clear_pointer(&server->inodes, rfs_inodes_free);
     g_free(session);

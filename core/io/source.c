@@ -233,6 +233,15 @@ bool rfs_source_read(RfsSource *source, uint64_t offset, void *buffer, size_t si
            rfs_descriptor_read(descriptor, &(struct iovec){buffer, size}, 1, offset, error);
 }
 
+bool rfs_source_is_resident(RfsSource *source, uint64_t offset)
+{
+    g_autoptr(RfsDescriptor) descriptor = rfs_source_acquire(source, 0, 0, NULL);
+    uint8_t byte;
+
+    return descriptor &&
+           preadv2(descriptor->fd, &(struct iovec){&byte, 1}, 1, (off_t)offset, RWF_NOWAIT) == 1;
+}
+
 bool rfs_source_check_untouched(RfsSource *source, GError **error)
 {
     g_autoptr(RfsDescriptor) descriptor = rfs_source_acquire(source, 0, 0, error);

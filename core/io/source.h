@@ -44,5 +44,8 @@ RFS_MUST_USE bool rfs_descriptor_read(RfsDescriptor *descriptor, struct iovec *p
 RFS_MUST_USE bool rfs_source_read(RfsSource *source, uint64_t offset, void *buffer, size_t size,
                                   GError **error);
 
+/* Whether the kernel can say, without waiting, that it has the byte at `offset` in memory. */
+bool rfs_source_is_resident(RfsSource *source, uint64_t offset);
+
 /* Fails if anything was done to the file since it was first seen. */
 RFS_MUST_USE bool rfs_source_check_untouched(RfsSource *source, GError **error);

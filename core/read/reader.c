@@ -2,8 +2,16 @@
 
 #include "read/groups.h"
 #include "read/prefetch.h"
+#include "view/walk.h"
+
+/* Reads of this size gain nothing from being batched, so if the source is in the kernel's cache,
+ * prefetching would only add a copy. That is believed after so many probes in a row have found it
+ * so. */
+#define LARGE_READ (32 * RFS_KIB)
+#define CONVINCING_PROBES 4
 
 struct RfsReader {
+    _Atomic unsigned resident_probes;
     RfsTracker *tracker;
     RfsWorkers *workers;
     RfsGroupLoader *groups;
@@ -11,7 +19,7 @@ struct RfsReader {
 
 RfsReader *rfs_reader_new(RfsContext *context)
 {
-    RfsReader *reader = g_new(RfsReader, 1);
+    RfsReader *reader = g_new0(RfsReader, 1);
 
     reader->tracker = rfs_tracker_new();
     reader->workers = rfs_workers_new(context);
@@ -25,6 +33,29 @@ void rfs_reader_free(RfsReader *reader)
     rfs_group_loader_free(reader->groups);
     rfs_tracker_free(reader->tracker);
     g_free(reader);
+}
+
+static bool is_resident(RfsView *view, uint64_t position)
+{
+    g_auto(RfsWalk) walk = rfs_walk(view, position + 1);
+    RfsRecord record;
+
+    return rfs_walk_record(&walk, position, &record, NULL) && !record.shard->compression &&
+           rfs_source_is_resident(&record.shard->source, record.offset);
+}
+
+static bool is_worth_prefetching(RfsReader *reader, RfsView *view, const RfsAccess *access,
+                                 const RfsAhead *ahead)
+{
+    uint64_t together = view->is_ascending ? access->end - access->first : 1;
+
+    if (together * rfs_collection_frame_size(view->collection) < LARGE_READ)
+        return true;
+    if (ahead->count) {
+        uint64_t last = MIN(ahead->first + (ahead->count - 1) * ahead->stride, view->count - 1);
+        reader->resident_probes = is_resident(view, last) ? reader->resident_probes + 1 : 0;
+    }
+    return reader->resident_probes < CONVINCING_PROBES;
 }
 
 bool rfs_reader_read(RfsReader *reader, RfsView *view, uint64_t client, uint64_t file_end,
@@ -50,8 +81,10 @@ bool rfs_reader_read(RfsReader *reader, RfsView *view, uint64_t client, uint64_t
             return false;
     }
     if (limit && !is_loaded) {
-        rfs_prefetch_start(reader->workers, view, &ahead);
-        count = rfs_prefetch_serve(view, slices, count, ahead.was_foreseen);
+        bool is_wanted = is_worth_prefetching(reader, view, &access, &ahead);
+        if (is_wanted)
+            rfs_prefetch_start(reader->workers, view, &ahead);
+        count = rfs_prefetch_serve(view, slices, count, is_wanted && ahead.was_foreseen);
     }
     return rfs_read_slices(slices, count, error);
 }

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t heard_at;
     unsigned steps;
     bool crosses_files;
+    bool is_borrowed;          /* its last step was from another reader's place */
     uint64_t stride;           /* the greatest common divisor of its steps */
     uint64_t issued, frontier; /* where the first window began, and the last one ends */
     uint64_t window;
@@ -74,7 +75,6 @@ static Trail *trail_for(RfsTracker *tracker, const RfsAccess *access)
     Trail *trail =
         tracker->trail_count < MAX_TRAILS ? &tracker->trails[tracker->trail_count++] : oldest;
     *trail = forerunner ? *forerunner : (Trail){.last = *access};
-    trail->last.reader = access->reader;
     return trail;
 }
 
@@ -102,8 +102,11 @@ static bool follow(Trail *trail, const RfsAccess *access)
         *trail = (Trail){.last = *access, .heard_at = trail->heard_at};
         return false;
     }
+    uint64_t step = size > 1 ? 1 : access->end - trail->last.end;
+    /* Strided readers that start side by side look at first like one reader in new processes. */
     trail->stride =
-        greatest_common_divisor(trail->stride, size > 1 ? 1 : access->end - trail->last.end);
+        greatest_common_divisor(trail->is_borrowed && step <= REACH ? 0 : trail->stride, step);
+    trail->is_borrowed = access->reader != trail->last.reader;
     trail->steps = MIN(trail->steps + (size > 1 ? 2 : 1), STEPS_TO_BE_ORDERLY);
     trail->crosses_files |= access->file_end != trail->last.file_end;
     trail->last = *access;
@@ -113,7 +116,8 @@ static bool follow(Trail *trail, const RfsAccess *access)
 static void issue(Trail *trail, uint64_t most, RfsAhead *ahead)
 {
     const RfsAccess *last = &trail->last;
-    uint64_t first = MAX(trail->frontier, last->end - 1 + trail->stride);
+    uint64_t here = last->end - 1;
+    uint64_t first = here + rfs_round_up(MAX(trail->frontier, last->end) - here, trail->stride);
     uint64_t window =
         MIN(most, MAX(2 * trail->window, MAX(FIRST_WINDOW, 2 * (last->end - last->first))));
     uint64_t count = window;

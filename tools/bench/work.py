@@ -1,5 +1,6 @@
 """What is timed. Each function does its work once, checks the bytes, and returns seconds."""
 
+import glob
 import json
 import random
 import shutil
@@ -79,9 +80,8 @@ def dd(
     script = f'for file in "$0"/{pattern}; do dd if="$file" of=/dev/null bs=1M || exit; done'
     with mounts.recordfs(data, name, *options, is_slow=is_slow) as point:
         seconds = timed(lambda: discard_output("sh", "-c", script, point))
-        payloads = (
-            payload for path in point.glob(pattern) for payload in payloads_in(path.read_bytes())
-        )
+        paths = map(Path, glob.glob(str(point / pattern)))
+        payloads = (payload for path in paths for payload in payloads_in(path.read_bytes()))
         check(sum(map(crc32c, payloads)), data.checksum(name, step))
     return seconds
 
