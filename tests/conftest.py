@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.program import Mount, guarded
+from support.program import BUILD, Mount, guarded, shell
 
 
 @pytest.fixture(autouse=True)
@@ -57,3 +57,13 @@ def corpus():
         row | {"path": folder / row["path"], "folder": folder / row["path"].split("/")[0]}
         for row in rows
     ]
+
+
+@pytest.fixture
+def playground(tmp_path, mountpoint, monkeypatch):
+    """Where the manual's examples run: `sample` is mounted on `mnt`, also known as `build/mnt`."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    shell("recordfs-sample sample && recordfs mount sample mnt && ln -s . build")
+    return tmp_path

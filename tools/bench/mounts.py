@@ -1,9 +1,11 @@
 """Fresh mounts of recordfs and of its peers, and the state of the page cache."""
 
 import contextlib
+import socket
 import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from data import Data
@@ -44,18 +46,53 @@ def mounted(*command: object, cwd: Path | None = None) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def recordfs(data: Data, name: str, *options: str, is_slow: bool = False) -> Iterator[Path]:
+def bucket(folder: Path, *options: str) -> Iterator[Path]:
+    """The folder as an S3 bucket on loopback, mounted with rclone."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = probe.getsockname()
+    endpoint = "{}:{}".format(*address)
+    remote = f":s3,provider=Rclone,endpoint='http://{endpoint}',access_key_id=bench,secret_access_key=bench:{folder.name}"
+    serve = [
+        "rclone",
+        "serve",
+        "s3",
+        "--config=",
+        "--etag-hash=",
+        "--auth-key=bench,bench",
+        f"--addr={endpoint}",
+        str(folder.parent),
+    ]
+    with subprocess.Popen(serve, stderr=subprocess.DEVNULL) as server:
+        try:
+            time.sleep(1)
+            with mounted(
+                "rclone", "mount", "--config=", "--daemon", "--read-only", *options, remote
+            ) as point:
+                yield point
+        finally:
+            server.kill()
+
+
+def slow(folder: Path) -> contextlib.AbstractContextManager[Path]:
+    return mounted("bench-slowfs", "-o", "max_threads=128", cwd=folder)
+
+
+# Given the folder of the shards, a storage gives the folder to read them through.
+Storage = Callable[[Path], contextlib.AbstractContextManager[Path]]
+
+
+@contextlib.contextmanager
+def recordfs(
+    data: Data, name: str, *options: str, storage: Storage = contextlib.nullcontext
+) -> Iterator[Path]:
     shards = data.shards(name)
-    with contextlib.ExitStack() as stack:
-        warm(shards)
-        if is_slow:
-            point = stack.enter_context(
-                mounted("bench-slowfs", "-o", "max_threads=128", cwd=shards[0].parent)
-            )
-            shards = [point / shard.name for shard in shards]
-        yield stack.enter_context(
-            mounted("recordfs", "mount", "--index-dir", data.folder / "index", *options, *shards)
-        )
+    warm(shards)
+    with storage(shards[0].parent) as folder:
+        sources = [folder / shard.name for shard in shards]
+        with mounted(
+            "recordfs", "mount", "--index-dir", data.folder / "index", *options, *sources
+        ) as point:
+            yield point
 
 
 @contextlib.contextmanager

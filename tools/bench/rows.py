@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from functools import partial as call
 
+import mounts
 import work
 from data import Data
 
@@ -40,6 +41,22 @@ OTHER_PEERS = {
     "extracted": "extracted, cached",
 }
 
+SMALL_BATCHES = call(work.our_stream, name="small", pattern="batch-1024/*")
+SLOW_STEP = call(work.our_stream, name="small", pattern="step-4/all.tfrecord", storage=mounts.slow)
+
+
+def in_bucket(
+    name: str, view: str, options: str = "", rclone: str = "--buffer-size=0"
+) -> Callable[[Data], float]:
+    return call(
+        work.our_stream,
+        name=name,
+        pattern=f"{view}/all.tfrecord",
+        options=options,
+        storage=lambda folder: mounts.bucket(folder, *rclone.split()),
+    )
+
+
 ROWS = [
     files("order", "1 KiB files in order", "small", "records", 4),
     files("shuffle", "1 KiB files in order under shuffle-7", "small", "shuffle-7/records", 4),
@@ -63,7 +80,7 @@ ROWS = [
             f"dd-{name}",
             f"dd over batch-1024, {SIZES[name]} records",
             "tf.data",
-            call(work.dd, name=name, pattern="batch-1024/*"),
+            call(work.our_stream, name=name, pattern="batch-1024/*"),
             call(work.tf_data, name=name),
             target,
         )
@@ -73,7 +90,7 @@ ROWS = [
         "groups",
         "16 gzip shards, group-4-seed-1/all.tfrecord",
         "tf.data, unshuffled",
-        call(work.dd, name="gzip", pattern="group-4-seed-1/all.tfrecord"),
+        call(work.our_stream, name="gzip", pattern="group-4-seed-1/all.tfrecord"),
         call(work.tf_data, name="gzip"),
         1.5,
     ),
@@ -90,10 +107,8 @@ ROWS = [
         "sieve",
         "2 ms source, step-4/all.tfrecord",
         "--sieve-gap 0",
-        lambda data: work.dd(data, "small", "step-4/all.tfrecord", step=4, is_slow=True),
-        lambda data: work.dd(
-            data, "small", "step-4/all.tfrecord", "--sieve-gap=0", step=4, is_slow=True
-        ),
+        SLOW_STEP,
+        call(SLOW_STEP, options="--sieve-gap=0"),
         10,
         3,
     ),
@@ -157,5 +172,52 @@ ROWS = [
         work.our_epoch,
         work.extracted_epoch,
         most_rounds=3,
+    ),
+    Row(
+        "dd-limit",
+        "dd over batch-1024, 1 KiB records",
+        "exported, cached",
+        SMALL_BATCHES,
+        call(work.exported_stream, name="small"),
+    ),
+    Row(
+        "cat-small",
+        "one cat of batch-1024, 1 KiB records",
+        "tf.data",
+        call(SMALL_BATCHES, script=work.CAT_ALL),
+        call(work.tf_data, name="small"),
+    ),
+    *(
+        Row(f"bucket-{name}", f"S3 bucket, {text}", peer, ours, theirs, most_rounds=3)
+        for name, text, peer, ours, theirs in [
+            (
+                "groups",
+                "110 KB, group-1-seed-1 with --memory 1G",
+                "shuffle-7",
+                in_bucket("photos", "group-1-seed-1", "--memory=1G"),
+                in_bucket("photos", "shuffle-7"),
+            ),
+            (
+                "buffer",
+                "110 KB, shuffle-7, rclone --buffer-size 0",
+                "rclone's default",
+                in_bucket("photos", "shuffle-7"),
+                in_bucket("photos", "shuffle-7", rclone=""),
+            ),
+            (
+                "handles",
+                "110 KB in order, --max-open-files 1",
+                "the default",
+                in_bucket("photos", ".", "--max-open-files=1"),
+                in_bucket("photos", "."),
+            ),
+            (
+                "sieve",
+                "1 KiB, step-100, --sieve-gap 1M",
+                "the default",
+                in_bucket("small", "step-100", "--sieve-gap=1M"),
+                in_bucket("small", "step-100"),
+            ),
+        ]
     ),
 ]

@@ -1,8 +1,10 @@
 """What is timed. Each function does its work once, checks the bytes, and returns seconds."""
 
+import contextlib
 import glob
 import json
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -73,17 +75,43 @@ def cold_files(data: Data, name: str) -> float:
     return read_folder(folder, checksum)
 
 
-def dd(
-    data: Data, name: str, pattern: str, *options: str, step: int = 1, is_slow: bool = False
-) -> float:
-    """One dd for each file. The check then reads from the kernel's cache what dd was given."""
-    script = f'for file in "$0"/{pattern}; do dd if="$file" of=/dev/null bs=1M || exit; done'
-    with mounts.recordfs(data, name, *options, is_slow=is_slow) as point:
-        seconds = timed(lambda: discard_output("sh", "-c", script, point))
-        paths = map(Path, glob.glob(str(point / pattern)))
-        payloads = (payload for path in paths for payload in payloads_in(path.read_bytes()))
-        check(sum(map(crc32c, payloads)), data.checksum(name, step))
+DD_EACH = 'for file in "$0"/{}; do dd if="$file" of=/dev/null bs=1M || exit; done'
+CAT_ALL = 'cat "$0"/{}'
+
+
+def stream(folder: Path, pattern: str, script: str, checksum: int) -> float:
+    """The check afterwards reads from the kernel's cache what the script was given."""
+    seconds = timed(lambda: discard_output("sh", "-c", script.format(pattern), folder))
+    paths = map(Path, glob.glob(str(folder / pattern)))
+    check(
+        sum(crc32c(payload) for path in paths for payload in payloads_in(path.read_bytes())),
+        checksum,
+    )
     return seconds
+
+
+def our_stream(
+    data: Data,
+    name: str,
+    pattern: str,
+    options: str = "",
+    script: str = DD_EACH,
+    storage: mounts.Storage = contextlib.nullcontext,
+) -> float:
+    step = re.search(r"step-(\d+)", pattern)
+    checksum = data.checksum(name, int(step[1]) if step else 1)
+    with mounts.recordfs(data, name, *options.split(), storage=storage) as point:
+        return stream(point, pattern, script, checksum)
+
+
+def exported_stream(data: Data, name: str) -> float:
+    source, options = data.shards(name)[0].parent, ["--index-dir", data.folder / "index"]
+    folder = data.made(
+        f"{name}-batches",
+        lambda to: discard_output("recordfs", "export", *options, source, "batch-1024", to),
+    )
+    mounts.warm(folder.iterdir())
+    return stream(folder, "*", DD_EACH, data.checksum(name))
 
 
 def dataset(data: Data, name: str) -> tf.data.TFRecordDataset:
@@ -121,7 +149,7 @@ def command_on_shards(data: Data, name: str, program: str) -> float:
 
 def slow_shuffle(data: Data, *options: str) -> float:
     """The first 3,000 files, since without prefetch all would take minutes."""
-    with mounts.recordfs(data, "small", *options, is_slow=True) as point:
+    with mounts.recordfs(data, "small", *options, storage=mounts.slow) as point:
         rows = (point / "shuffle-7/take-3000/origin.tsv").read_text().splitlines()[1:]
         checksum = sum(crc32c(RECIPES["small"].payload(int(row.split()[1]))) for row in rows)
         return read_folder(point / "shuffle-7/records", checksum, most=len(rows))

@@ -1,0 +1,100 @@
+"""The manual says what is so."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.manual import PAGES, blocks, pages_with
+from support.program import ROOT, run, shell
+
+
+@pytest.mark.parametrize("page", pages_with("console"), ids=lambda page: page.name)
+def test_transcripts_are_true(page, playground):
+    """Spacing may differ, and ... stands for anything."""
+    for block in blocks(page, "console"):
+        commands = re.findall(r"^\$ (.*)", block, re.MULTILINE)
+        expected = " ".join(re.sub(r"^\$ .*", "", block, flags=re.MULTILINE).split())
+        result = subprocess.run(
+            ["bash", "-c", "\n".join(commands)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=60,
+            check=False,
+        )
+        seen = " ".join(result.stdout.split())
+        assert re.fullmatch(".*".join(map(re.escape, expected.split("..."))), seen), (
+            f"{block}\n{result.stdout}"
+        )
+
+
+@pytest.mark.parametrize("page", pages_with("sh"), ids=lambda page: page.name)
+def test_commands_for_other_machines_parse_and_use_real_options(page):
+    for block in blocks(page, "sh"):
+        subprocess.run(["bash", "-n", "-c", block], check=True)
+        for command, rest in re.findall(r"recordfs (mount|index|cat|export) (.*)", block):
+            assert set(re.findall(r"--[a-z-]+", rest)) <= options_of(command)
+
+
+def options_of(command):
+    return set(
+        re.findall(r"^  (?:-., )?(--[a-z-]+)", run(command, "--help").stdout.decode(), re.MULTILINE)
+    )
+
+
+def test_the_options_in_the_manual_are_those_of_the_program():
+    commands = re.findall(r"^  ([a-z]+) ", run("--help").stdout.decode(), re.MULTILINE)
+    documented = set(re.findall(r"--[a-z][a-z-]+", (ROOT / "docs/commands.md").read_text()))
+    assert documented - {"--version", "--now"} == set().union(*map(options_of, commands)) - {
+        "--options"
+    }
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", page.read_text()):
+            text = (page.parent / target if target else page).read_text().lower()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in text, (page, anchor)
+
+
+def test_each_promise_names_a_test_that_exists():
+    sources = "".join(
+        path.read_text()
+        for path in (ROOT / "tests").glob("*/test_*.*")
+        if path.suffix in (".c", ".py")
+    )
+    rows = re.findall(r"^\| [A-Z`].*", (ROOT / "docs/promises.md").read_text(), re.MULTILINE)
+    assert len(rows) > 20
+    for row in rows:
+        names = re.findall(r"`(\w+)`", row.split("|")[-2])
+        assert names, row
+        assert all(re.search(rf"(def test_|static void ){name}\(", sources) for name in names), row
+
+
+def test_bash_completion(playground):
+    def complete(*words):
+        script = f"""source {ROOT}/packaging/completion/recordfs.bash; COMP_WORDS=({" ".join(words)})
+            COMP_CWORD={len(words) - 1}; _recordfs recordfs {words[-1]} {words[-2]}; echo "${{COMPREPLY[@]}}" """
+        return shell(script).split()
+
+    assert complete("recordfs", "in") == ["index", "info"]
+    assert complete("recordfs", "mount", "--f") == ["--foreground", "--format"]
+    assert complete("recordfs", "ls", "--format", "l") == ["lines"]
+
+
+def test_zsh_completion(playground):
+    """In a real interactive shell, which prints the line after a tab."""
+    (playground / "keys.zsh").write_text(rf"""
+        zmodload zsh/zpty
+        zpty shell zsh -fi
+        zpty -w shell 'fpath+={ROOT}/packaging/completion; autoload compinit; compinit -uD'
+        for line in 'recordfs veri' 'recordfs mount --sieve-g' 'recordfs info sam'; do
+            zpty -w shell "$line"$'\t\C-a'"print -r -- RE''SULT "
+            zpty -r -m shell output '*RESULT*'$'\n'
+            print -r -- ${{output##*RESULT }}
+        done""")
+    assert (
+        shell("timeout 30 zsh -f keys.zsh").split()
+        == ["recordfs", "verify", "recordfs", "mount", "--sieve-gap", "recordfs", "info", "sample"]
+    )
