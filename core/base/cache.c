@@ -6,8 +6,10 @@
 #include "base/numbers.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 
 #define RETIRED_BYTES (4 * RFS_MIB)
+#define MAX_IDLE_HEAP (16 * RFS_MIB)
 #define BLOCK_OVERHEAD (sizeof(RfsBlock) + 64) /* with the allocator's and the table's share */
 
 struct RfsCache {
@@ -22,6 +24,7 @@ struct RfsCache {
     GQueue live;         /* most recently used first */
     GQueue retired;
     uint64_t retired_bytes;
+    uint64_t turnover;
 };
 
 static guint hash_key(const void *pointer)
@@ -69,7 +72,7 @@ uint64_t rfs_cache_used(const RfsCache *cache)
 
 static bool is_oversized(const RfsBlock *block)
 {
-    return block->size > block->cache->capacity / 2;
+    return block->size > MAX(block->cache->capacity / 2, RETIRED_BYTES);
 }
 
 /* Moves a block to the front of `queue`, or out of any queue. */
@@ -114,15 +117,29 @@ static void evict_from(RfsCache *cache, GQueue *queue)
     }
 }
 
+/* Returns true once in every few megabytes, when the heap is due for a look. */
+static bool make_room(RfsCache *cache, uint64_t bytes)
+{
+    RFS_LOCK(&cache->lock);
+
+    evict_from(cache, &cache->retired);
+    evict_from(cache, &cache->live);
+    cache->turnover += bytes;
+    if (cache->turnover < MAX_IDLE_HEAP / 2)
+        return false;
+    cache->turnover = 0;
+    return true;
+}
+
 void rfs_cache_charge(RfsCache *cache, int64_t bytes)
 {
     cache->used += bytes;
     if (bytes <= 0 || rfs_cache_used(cache) <= cache->capacity)
         return;
-
-    RFS_LOCK(&cache->lock);
-    evict_from(cache, &cache->retired);
-    evict_from(cache, &cache->live);
+    /* Small blocks settle in the holes that large ones leave, until no large one fits there. Such
+     * holes stay resident, outside the cap, unless they are handed back. */
+    if (make_room(cache, (uint64_t)bytes) && mallinfo2().fordblks > MAX_IDLE_HEAP)
+        malloc_trim(0);
 }
 
 RfsBlock *rfs_block_new(RfsCache *cache, uint64_t size, GError **error)

@@ -94,7 +94,13 @@ def test_zsh_completion(playground):
             zpty -r -m shell output '*RESULT*'$'\n'
             print -r -- ${{output##*RESULT }}
         done""")
-    assert (
-        shell("timeout 30 zsh -f keys.zsh").split()
-        == ["recordfs", "verify", "recordfs", "mount", "--sieve-gap", "recordfs", "info", "sample"]
-    )
+    assert shell("timeout 30 zsh -f keys.zsh").split() == [
+        "recordfs",
+        "verify",
+        "recordfs",
+        "mount",
+        "--sieve-gap",
+        "recordfs",
+        "info",
+        "sample",
+    ]
