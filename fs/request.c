@@ -23,7 +23,7 @@ static bool is_abandoned(void *data)
 {
     const RfsRequest *request = data;
 
-    return request->server->is_stopping ||
+    return request->server->is_stopping || fuse_session_exited(request->server->session) ||
            (fuse_req_interrupted(request->handle) && is_dying(request->caller));
 }
 

@@ -83,9 +83,9 @@ static void requeue(RfsBlock *block, GQueue *queue)
     if (block->queue)
         g_queue_unlink(block->queue, &block->link);
     if (block->queue == &cache->retired)
-        cache->retired_bytes -= block->size + BLOCK_OVERHEAD;
+        cache->retired_bytes -= (uint64_t)block->cost;
     if (queue == &cache->retired)
-        cache->retired_bytes += block->size + BLOCK_OVERHEAD;
+        cache->retired_bytes += (uint64_t)block->cost;
     if (queue)
         g_queue_push_head_link(queue, &block->link);
     block->queue = queue;
@@ -142,18 +142,29 @@ void rfs_cache_charge(RfsCache *cache, int64_t bytes)
         malloc_trim(0);
 }
 
-RfsBlock *rfs_block_new(RfsCache *cache, uint64_t size, GError **error)
+static RfsBlock *new_block(RfsCache *cache, uint64_t size, bool is_sparse, GError **error)
 {
-    int64_t cost = (int64_t)(size + BLOCK_OVERHEAD);
+    int64_t cost = (int64_t)((is_sparse ? 0 : size) + BLOCK_OVERHEAD);
 
     rfs_cache_charge(cache, cost);
-    RfsBlock *block = g_try_malloc(sizeof *block + size);
+    RfsBlock *block = (is_sparse ? g_try_malloc0 : g_try_malloc)(sizeof *block + size);
     if (!block) {
         rfs_cache_charge(cache, -cost);
         return rfs_fail_null(error, RFS_ERROR_MEMORY, "no memory for %" PRIu64 " bytes", size);
     }
-    *block = (RfsBlock){.size = size, .cache = cache, .references = 1, .link.data = block};
+    *block =
+        (RfsBlock){.size = size, .cache = cache, .cost = cost, .references = 1, .link.data = block};
     return block;
+}
+
+RfsBlock *rfs_block_new(RfsCache *cache, uint64_t size, GError **error)
+{
+    return new_block(cache, size, false, error);
+}
+
+RfsBlock *rfs_block_new_sparse(RfsCache *cache, uint64_t size, GError **error)
+{
+    return new_block(cache, size, true, error);
 }
 
 RfsBlock *rfs_block_new_table(RfsCache *cache, uint64_t size, const char *what, GError **error)
@@ -181,7 +192,7 @@ void rfs_block_unref(RfsBlock *block)
 {
     if (--block->references > 0)
         return;
-    block->cache->used -= (int64_t)(block->size + BLOCK_OVERHEAD);
+    block->cache->used -= block->cost;
     g_free(block);
 }
 

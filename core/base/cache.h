@@ -24,6 +24,7 @@ typedef struct {
     /* Private to the cache. */
     RfsCache *cache;
     RfsCacheKey key;
+    int64_t cost;
     _Atomic int references;
     GQueue *queue;
     GList link;
@@ -48,6 +49,10 @@ RfsBlock *rfs_block_new(RfsCache *cache, uint64_t size, GError **error);
 /* A zeroed block for a table that grows with a view. It is refused if it would crowd out all else;
  * `what` names it in that error. */
 RfsBlock *rfs_block_new_table(RfsCache *cache, uint64_t size, const char *what, GError **error);
+
+/* A zeroed block of which little will be written, so that little of it becomes resident. Only
+ * the block's own overhead is charged. */
+RfsBlock *rfs_block_new_sparse(RfsCache *cache, uint64_t size, GError **error);
 
 RfsBlock *rfs_block_new_copy(RfsCache *cache, RfsBytes content, GError **error);
 void rfs_block_unref(RfsBlock *block);

@@ -140,7 +140,9 @@ bool rfs_classes_load(RfsContext *context, const GPtrArray *shards, const RfsSch
         return false;
     g_autoptr(GPtrArray) values = rfs_labels_sorted(labels);
     if (!values && schema->image)
-        rfs_warn(notes, "%s is past the limit of 100,000 classes, so there is no classes/",
+        rfs_warn(notes,
+                 "%s is past the limit of 100,000 classes (or 64 KiB each, or 8 MiB in all), so "
+                 "there is no classes/",
                  key->name);
     if (!values || !values->len)
         return true;

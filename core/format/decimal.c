@@ -29,7 +29,7 @@ static Decimal shortest(float value)
     double below = ((double)value + nextafterf(value, 0)) / 2;
     double above =
         value == FLT_MAX ? 2.0 * value - below : ((double)value + nextafterf(value, INFINITY)) / 2;
-    int exponent = (int)floor(log10(value));
+    int exponent = (int)floor(log10((double)value));
 
     for (double scale = pow(10, -exponent);; scale *= 10, exponent--) {
         double scaled = value * scale, low = below * scale, high = above * scale;

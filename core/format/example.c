@@ -122,7 +122,7 @@ RfsValues rfs_feature_values(const RfsExample *example, const RfsFeature *featur
 
 void rfs_put_list(GString *out, RfsValues values)
 {
-    for (RfsValue value; rfs_values_next(&values, &value);) {
+    for (RfsValue value = {0}; rfs_values_next(&values, &value);) {
         if (values.kind == RFS_KIND_BYTES) {
             rfs_put_varint(out, TAG(1, WIRE_SIZED));
             rfs_put_sized(out, value.bytes);

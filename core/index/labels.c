@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/limits.h"
 
+#define MAX_LABEL_SIZE (64 * RFS_KIB)
 #define MAX_LABEL_BYTES (8 * RFS_MIB)
 
 struct RfsLabels {
@@ -29,7 +30,7 @@ static void add(RfsLabels *labels, RfsBytes label)
 {
     if (labels->has_too_many || g_hash_table_contains(labels->values, &label))
         return;
-    if (g_hash_table_size(labels->values) == RFS_MAX_CLASSES ||
+    if (g_hash_table_size(labels->values) == RFS_MAX_CLASSES || label.size > MAX_LABEL_SIZE ||
         (labels->bytes += label.size) > MAX_LABEL_BYTES) {
         labels->has_too_many = true;
         g_hash_table_remove_all(labels->values);

@@ -10,7 +10,7 @@
 #define ALWAYS_CHECKED (16 * RFS_KIB)
 
 uint64_t rfs_stream_pass(RfsStream *stream, uint64_t offset, uint64_t size, uint32_t *crc,
-                         GString *copy)
+                         uint8_t *copy)
 {
     uint64_t done = 0;
 
@@ -22,7 +22,7 @@ uint64_t rfs_stream_pass(RfsStream *stream, uint64_t offset, uint64_t size, uint
         if (crc)
             *crc = rfs_crc(*crc, bytes);
         if (copy)
-            rfs_put(copy, bytes);
+            memcpy(copy + done, bytes.data, bytes.size);
         done += bytes.size;
     }
     return done;

@@ -17,6 +17,6 @@ uint64_t rfs_resync_end_of(RfsResync *resync, uint64_t start);
 uint64_t rfs_resync_next(RfsResync *resync, uint64_t offset);
 
 /* Goes through `size` bytes, or to the end of the stream, and returns how many there were. Unless
- * they are NULL, it adds them to `crc` and to `copy`. */
+ * they are NULL, it adds them to `crc` and copies them to `copy`. */
 uint64_t rfs_stream_pass(RfsStream *stream, uint64_t offset, uint64_t size, uint32_t *crc,
-                         GString *copy);
+                         uint8_t *copy);

@@ -2,6 +2,7 @@
 
 #include "format/example.h"
 #include "format/frame.h"
+#include "format/outline.h"
 #include "index/input.h"
 #include "index/ledger.h"
 #include "index/resync.h"
@@ -88,24 +89,54 @@ static void scan_small_frame(Scan *scan, uint64_t length)
               rfs_load32(payload.data + length));
 }
 
-/* Holds the payload only if it may be an Example, and then only as its bytes really arrive. */
-static void scan_large_frame(Scan *scan, uint64_t length)
+/* One pass over a large payload, which picks up its outline on the way. */
+typedef struct {
+    Scan *scan;
+    uint64_t done;
+    uint32_t crc;
+    RfsBlock *outline;
+} Pass;
+
+static bool pass_to(Pass *pass, uint64_t end, uint8_t *copy)
+{
+    Scan *scan = pass->scan;
+
+    pass->done += rfs_stream_pass(scan->input.stream, scan->offset + RFS_HEADER_SIZE + pass->done,
+                                  end - pass->done, scan->verify ? &pass->crc : NULL, copy);
+    return pass->done == end;
+}
+
+static bool fetch(void *data, size_t offset, size_t size)
+{
+    Pass *pass = data;
+    return pass_to(pass, offset, NULL) &&
+           pass_to(pass, offset + size, pass->outline->data + offset);
+}
+
+static bool scan_large_frame(Scan *scan, uint64_t length, GError **error)
 {
     RfsStream *stream = scan->input.stream;
     uint64_t start = scan->offset + RFS_HEADER_SIZE;
-    bool can_fit = scan->input.inflater || start + length <= scan->input.source->size;
-    bool is_held = can_fit && rfs_example_is_possible(rfs_stream_peek(stream, start, 32), length);
-    g_autoptr(GString) held = is_held ? g_string_new(NULL) : NULL;
-    uint32_t crc = 0;
+    g_autoptr(GError) no_memory = NULL; /* which matters only if the length turns out to be true */
+    g_autoptr(RfsBlock) outline = NULL;
 
-    uint64_t size = rfs_stream_pass(stream, start, length, scan->verify ? &crc : NULL, held);
-    RfsBytes footer = rfs_stream_peek(stream, start + size, RFS_FOOTER_SIZE);
-    if (footer.size < RFS_FOOTER_SIZE) {
-        add_torn(scan, RFS_HEADER_SIZE + size + footer.size);
-        return;
-    }
-    RfsBytes payload = held ? rfs_bytes_of_string(held) : (RfsBytes){0};
-    add_frame(scan, length, held ? &payload : NULL, crc, rfs_load32(footer.data));
+    if (rfs_example_is_possible(rfs_stream_peek(stream, start, 32), length))
+        outline = rfs_block_new_sparse(scan->input.source->context->cache, length, &no_memory);
+
+    Pass pass = {.scan = scan, .outline = outline};
+    RfsBytes payload = outline ? rfs_block_bytes(outline) : (RfsBytes){0};
+    if (outline)
+        rfs_example_outline(payload, fetch, &pass);
+    pass_to(&pass, length, NULL);
+
+    RfsBytes footer = rfs_stream_peek(stream, start + pass.done, RFS_FOOTER_SIZE);
+    if (footer.size < RFS_FOOTER_SIZE)
+        add_torn(scan, RFS_HEADER_SIZE + pass.done + footer.size);
+    else if (no_memory)
+        return rfs_fail_with(error, &no_memory);
+    else
+        add_frame(scan, length, outline ? &payload : NULL, pass.crc, rfs_load32(footer.data));
+    return true;
 }
 
 static bool scan_frames(Scan *scan, GError **error)
@@ -122,10 +153,10 @@ static bool scan_frames(Scan *scan, GError **error)
                         RFS_DAMAGE_LENGTH);
         else if (rfs_load64(header.data) <= RFS_EXAMPLE_SMALL)
             scan_small_frame(scan, rfs_load64(header.data));
-        else if (rfs_load64(header.data) <= RFS_MAX_RECORD_SIZE)
-            scan_large_frame(scan, rfs_load64(header.data));
-        else
+        else if (rfs_load64(header.data) > RFS_MAX_RECORD_SIZE)
             return refuse_size(scan, error);
+        else if (!scan_large_frame(scan, rfs_load64(header.data), error))
+            return false;
     }
 }
 

@@ -102,7 +102,7 @@ static bool follow(Trail *trail, const RfsAccess *access)
         *trail = (Trail){.last = *access, .heard_at = trail->heard_at};
         return false;
     }
-    uint64_t step = size > 1 ? 1 : access->end - trail->last.end;
+    uint64_t step = size > 1 ? 1 : MAX(access->end - trail->last.end, 1);
     /* Strided readers that start side by side look at first like one reader in new processes. */
     trail->stride =
         greatest_common_divisor(trail->is_borrowed && step <= REACH ? 0 : trail->stride, step);

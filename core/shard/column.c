@@ -80,7 +80,8 @@ void rfs_column_free(RfsColumn *column)
     g_free(column);
 }
 
-/* Reads the sound records from `*next` on, up to a batch, into `slices` and the returned block. */
+/* Reads the sound records from `*next` on, up to a batch, into `slices` and the returned block. A
+ * large record is a batch of its own. */
 static RfsBlock *read_batch(RfsShard *shard, uint64_t *next, GArray *slices, GError **error)
 {
     g_auto(RfsCursor) cursor = {0};
@@ -92,9 +93,21 @@ static RfsBlock *read_batch(RfsShard *shard, uint64_t *next, GArray *slices, GEr
         RfsRecord record;
         if (!rfs_shard_locate(shard, *next, &cursor, &record, error))
             return NULL;
+        if (record.damage)
+            continue;
+        if (rfs_record_is_large(&record) && slices->len)
+            break;
+
         RfsSlice slice = rfs_whole_frame(&record, 0, NULL);
-        g_array_append_vals(slices, &slice, !record.damage);
-        size += record.damage ? 0 : record.frame_size;
+        if (rfs_record_is_large(&record)) {
+            RfsBlock *outline = rfs_record_load(&record, NULL, error);
+            slice.target = outline ? outline->data : NULL;
+            g_array_append_val(slices, slice);
+            ++*next;
+            return outline;
+        }
+        g_array_append_val(slices, slice);
+        size += record.frame_size;
     }
 
     g_autoptr(RfsBlock) frames = rfs_block_new(shard->source.context->cache, size, error);

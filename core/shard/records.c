@@ -3,6 +3,7 @@
 #include "base/cancel.h"
 #include "base/numbers.h"
 #include "format/frame.h"
+#include "format/outline.h"
 #include "shard/content.h"
 
 /* A larger frame is never held whole, but checked once and then trusted piece by piece. */
@@ -218,7 +219,7 @@ static bool read_singly(RfsSlice *slices, size_t *count, GError **error)
 
         if (!rfs_record_check(&slice->record, error))
             return false;
-        if (!is_whole(slice) && frame_size > MAX_HELD_FRAME(context_of(&slice->record))) {
+        if (!is_whole(slice) && rfs_record_is_large(&slice->record)) {
             if (!read_by_pieces(slice, error))
                 return false;
         } else if ((slice->continues || slice->is_continued) && frame_size > MIN_KEPT_FRAME) {
@@ -262,11 +263,47 @@ void rfs_record_parse(const RfsRecord *record, const uint8_t *frame, RfsExample 
                                    : (RfsBytes){0});
 }
 
+bool rfs_record_is_large(const RfsRecord *record)
+{
+    return record->frame_size > MAX_HELD_FRAME(context_of(record));
+}
+
+typedef struct {
+    const RfsRecord *record;
+    RfsBlock *frame;
+    GError **error;
+} Outlining;
+
+static bool fetch(void *data, size_t offset, size_t size)
+{
+    const Outlining *outlining = data;
+    uint32_t start = outlining->record->payload_offset + (uint32_t)offset;
+
+    return read_by_pieces(
+        &(RfsSlice){*outlining->record, 0, start, (uint32_t)size, outlining->frame->data + start},
+        outlining->error);
+}
+
+static RfsBlock *load_outline(const RfsRecord *record, GError **error)
+{
+    g_autoptr(RfsBlock) frame =
+        rfs_block_new_sparse(context_of(record)->cache, record->frame_size, error);
+
+    if (!frame ||
+        !rfs_example_outline(rfs_bytes(frame->data + record->payload_offset, record->size), fetch,
+                             &(Outlining){record, frame, error}))
+        return NULL;
+    return g_steal_pointer(&frame);
+}
+
 RfsBlock *rfs_record_load(const RfsRecord *record, RfsExample *example, GError **error)
 {
-    RfsBlock *frame = rfs_record_check(record, error) ? load_frame((void *)record, error) : NULL;
+    if (!rfs_record_check(record, error))
+        return NULL;
 
-    if (frame)
+    RfsBlock *frame = rfs_record_is_large(record) ? load_outline(record, error)
+                                                  : load_frame((void *)record, error);
+    if (frame && example)
         rfs_record_parse(record, frame->data, example);
     return frame;
 }

@@ -28,5 +28,10 @@ RFS_MUST_USE bool rfs_read_slices(RfsSlice *slices, size_t count, GError **error
 /* The features of a frame that was read: none unless its shard holds Examples. */
 void rfs_record_parse(const RfsRecord *record, const uint8_t *frame, RfsExample *example);
 
-/* Reads and parses one record. `example` points into the block that is returned. */
+/* Whether it is more than one request should hold in memory. */
+bool rfs_record_is_large(const RfsRecord *record);
+
+/* Reads one record, and parses it unless `example` is NULL. That points into the block that is
+ * returned, which for a large record is only its outline (see outline.h), so never copy values out
+ * of it. */
 RfsBlock *rfs_record_load(const RfsRecord *record, RfsExample *example, GError **error);

@@ -206,7 +206,7 @@ static bool add_item(Read *read, Placed *placed, GError **error)
     if (!encoding->parses)
         return render_and_emit(read, placed, NULL, error) &&
                (read->slices->len < MAX_SLICES * sizeof(RfsSlice) || flush_slices(read, error));
-    if (is_cut && record->frame_size > MAX_RENDERED_AGAIN)
+    if ((is_cut && record->frame_size > MAX_RENDERED_AGAIN) || rfs_record_is_large(record))
         return flush_pending(read, error) && emit_kept_rendering(read, placed, error) &&
                flush_slices(read, error);
 

@@ -42,7 +42,7 @@ static void apply_changes(GString *file, const GString *original, RfsParser chan
                    sizeof entry);
         else if (page == header->page_count)
             entry = (RfsPageEntry){.offset = header->directory_offset, .size = page * sizeof entry};
-        uint64_t place = entry.offset + rfs_take_varint(&changes) % entry.size;
+        uint64_t place = entry.offset + rfs_take_varint(&changes) % MAX(entry.size, 1);
         ((uint8_t *)file->str)[place] ^= (uint8_t)rfs_take_varint(&changes);
     }
 }

@@ -1,8 +1,10 @@
 """Each stated limit gets a quick refusal, and large inputs stay inside the memory cap."""
 
 import errno
+import json
 import os
 import resource
+import tarfile
 import zlib
 
 import pytest
@@ -119,9 +121,19 @@ def test_limits_in_a_mount_are_errors_and_are_logged(data, mount):
 
 @unsanitized
 def test_a_record_larger_than_memory_is_served(data, mount):
-    payload = os.urandom(MIB) * 200
+    video, caption = b"\0\0\0\x18ftyp" + os.urandom(MIB) * 100, "é" * 200_000
+    payload = example(
+        {"image": png(1) + video, "caption": caption, "label": 3}, {"clips": [video, b"x"]}
+    )
     mounted = mount(write_shard(data / "a", [b"", payload]), "--memory=8M")
     assert (mounted / "records/1").read_bytes() == payload
+    assert (mounted / "classes/3/1.png").read_bytes() == png(1) + video
+    assert (mounted / "features/clips/1-0.mp4").read_bytes() == video
+    line = json.loads((mounted / "json/1.json").read_bytes())
+    assert line["context"]["caption"] == caption
+    assert line["feature_lists"] == {"clips": [[{"bytes": len(video), "type": "mp4"}], ["x"]]}
+    with tarfile.open(mounted / "all.tar") as archive:
+        assert archive.extractfile("00000001.clips-000.mp4").read() == video
     assert mounted.peak_memory() < (8 + 64) * MIB
 
 

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 static char *folder;
+static GStringChunk *paths;
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
@@ -26,6 +27,7 @@ const char *scratch_folder(void)
     if (!folder) {
         folder = g_dir_make_tmp("recordfs-test-XXXXXX", NULL);
         g_assert_nonnull(folder);
+        paths = g_string_chunk_new(4096);
         atexit(remove_folder);
         g_log_set_handler(NULL, G_LOG_LEVEL_MESSAGE, ignore, NULL);
     }
@@ -35,7 +37,7 @@ const char *scratch_folder(void)
 static const char *scratch_path(const char *name)
 {
     g_autofree char *path = g_build_filename(scratch_folder(), name, NULL);
-    return g_intern_string(path);
+    return g_string_chunk_insert(paths, path);
 }
 
 const char *scratch_file(const char *name, RfsBytes content)

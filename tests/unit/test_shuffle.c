@@ -36,8 +36,7 @@ static size_t bin_of(uint64_t value, uint64_t count, bool by_remainder)
 static double bin_size(size_t bin, uint64_t count, bool by_remainder)
 {
     if (count <= MAX_BINS || by_remainder)
-        return (double)((count + MAX_BINS - 1 - bin) /
-                        MAX_BINS); /* NOLINT(bugprone-integer-division) */
+        return floor((double)(count + MAX_BINS - 1 - bin) / MAX_BINS);
     return ceil((double)((bin + 1) * count) / MAX_BINS) - ceil((double)(bin * count) / MAX_BINS);
 }
 

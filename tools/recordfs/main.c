@@ -46,9 +46,9 @@ static void print_help(FILE *stream)
  */
 static bool is_bare_mount(char **words)
 {
-    bool has_options = false;
+    bool has_options = g_str_has_prefix(*words, "-o");
 
-    for (char **word = words; *word; word++)
+    for (char **word = words + 1; *word; word++)
         has_options |= g_str_has_prefix(*word, "-o");
     return words[1] &&
            (has_options || strpbrk(*words, "/@") || g_file_test(*words, G_FILE_TEST_EXISTS));
