@@ -25,7 +25,7 @@ typedef struct {
     RfsFeeder *feeder;
     RfsLookahead *lookahead;
 
-    bool can_skip_open;
+    _Atomic bool can_skip_open;
     _Atomic bool is_stopping;
     _Atomic int64_t log_busy_until;
     _Atomic unsigned last_logged;

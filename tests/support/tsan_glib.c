@@ -80,11 +80,11 @@ WRAP(void, g_thread_pool_free, GThreadPool *pool, gboolean immediate, gboolean w
     __tsan_acquire(data);
 }
 
-/* What these libraries allocate and free among themselves is ordered by locks that it cannot see.
+/* What GLib allocates and frees for itself is ordered by locks that it cannot see.
  */
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
-    return "called_from_lib:libglib-2.0.so\ncalled_from_lib:libfuse3.so\n";
+    return "called_from_lib:libglib-2.0.so\n";
 }
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses, cert-dcl*) */
