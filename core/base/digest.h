@@ -10,7 +10,3 @@ typedef struct {
 RfsDigest rfs_digest(RfsBytes content);
 bool rfs_digest_equal(const RfsDigest *a, const RfsDigest *b);
 void rfs_put_digest(GString *out, const RfsDigest *digest);
-
-/* GHashTable callbacks for keys that point to RfsBytes. */
-guint rfs_bytes_hash_key(const void *key);
-gboolean rfs_bytes_equal_keys(const void *a, const void *b);

@@ -1,5 +1,6 @@
 #include "collection/classes.h"
 
+#include "base/bytes_table.h"
 #include "base/lock.h"
 #include "base/numbers.h"
 #include "base/parallel.h"
@@ -96,7 +97,7 @@ static RfsClasses *new_classes(RfsLabels *labels, const GPtrArray *values, RfsKi
         .all = g_new0(RfsClass, values->len),
         .kind = kind,
         .labels = labels,
-        .by_label = g_hash_table_new(rfs_bytes_hash_key, rfs_bytes_equal_keys),
+        .by_label = rfs_bytes_table_new(NULL),
         .by_folder = g_hash_table_new(g_str_hash, g_str_equal),
     };
     for (unsigned i = 0; i < values->len; i++) {

@@ -1,5 +1,6 @@
 #include "collection/schema.h"
 
+#include "base/bytes_table.h"
 #include "base/lock.h"
 #include "base/parallel.h"
 #include "collection/safe_name.h"
@@ -57,8 +58,7 @@ static RfsSchema *new_schema(RfsTally *tally, const GPtrArray *tallied, size_t s
         .key_count = tallied->len,
         .tally = tally,
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .by_key = {g_hash_table_new(rfs_bytes_hash_key, rfs_bytes_equal_keys),
-                   g_hash_table_new(rfs_bytes_hash_key, rfs_bytes_equal_keys)},
+        .by_key = {rfs_bytes_table_new(NULL), rfs_bytes_table_new(NULL)},
         .shard_count = shard_count,
     };
     for (size_t i = 0; i < schema->key_count; i++) {

@@ -1,6 +1,6 @@
 #include "index/labels.h"
 
-#include "base/digest.h"
+#include "base/bytes_table.h"
 #include "base/limits.h"
 
 #define MAX_LABEL_SIZE (64 * RFS_KIB)
@@ -16,7 +16,7 @@ RfsLabels *rfs_labels_new(void)
 {
     RfsLabels *labels = g_new0(RfsLabels, 1);
 
-    labels->values = g_hash_table_new_full(rfs_bytes_hash_key, rfs_bytes_equal_keys, g_free, NULL);
+    labels->values = rfs_bytes_table_new(g_free);
     return labels;
 }
 
@@ -53,22 +53,13 @@ void rfs_labels_add(RfsLabels *labels, const RfsExample *example, const RfsFeatu
         add(labels, rfs_label_of(feature->kind, &value));
 }
 
-static int compare_labels(const void *a, const void *b)
-{
-    return rfs_bytes_compare(**(RfsBytes *const *)a, **(RfsBytes *const *)b);
-}
-
 GPtrArray *rfs_labels_sorted(const RfsLabels *labels)
 {
     if (labels->has_too_many)
         return NULL;
 
     GPtrArray *sorted = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, labels->values);
-    for (void *label; g_hash_table_iter_next(&iterator, &label, NULL);)
-        g_ptr_array_add(sorted, label);
-    g_ptr_array_sort(sorted, compare_labels);
+    rfs_bytes_table_list(labels->values, sorted);
     return sorted;
 }
 

@@ -1,8 +1,8 @@
 #include "index/tally.h"
 
+#include "base/bytes_table.h"
 #include "base/digest.h"
 #include "base/limits.h"
-#include "base/numbers.h"
 
 #define MAX_KEY_BYTES (16 * RFS_MIB)
 #define REMEMBERED_KEYS 64
@@ -22,8 +22,7 @@ RfsTally *rfs_tally_new(void)
     RfsTally *tally = g_new0(RfsTally, 1);
 
     for (int i = 0; i < 2; i++)
-        tally->keys[i] =
-            g_hash_table_new_full(rfs_bytes_hash_key, rfs_bytes_equal_keys, g_free, NULL);
+        tally->keys[i] = rfs_bytes_table_new(g_free);
     return tally;
 }
 
@@ -100,26 +99,14 @@ void rfs_tally_add(RfsTally *tally, const RfsExample *example)
     }
 }
 
-static int compare_entries(const void *first, const void *second)
-{
-    const RfsKeyTally *a = *(RfsKeyTally *const *)first, *b = *(RfsKeyTally *const *)second;
-    int order = rfs_order(a->is_sequence, b->is_sequence);
-    return order ? order : rfs_bytes_compare(a->key, b->key);
-}
-
 GPtrArray *rfs_tally_keys(const RfsTally *tally)
 {
     if (tally->has_too_many)
         return NULL;
 
     GPtrArray *sorted = g_ptr_array_new();
-    for (int i = 0; i < 2; i++) {
-        GHashTableIter iterator;
-        g_hash_table_iter_init(&iterator, tally->keys[i]);
-        for (void *entry; g_hash_table_iter_next(&iterator, &entry, NULL);)
-            g_ptr_array_add(sorted, entry);
-    }
-    g_ptr_array_sort(sorted, compare_entries);
+    for (int i = 0; i < 2; i++)
+        rfs_bytes_table_list(tally->keys[i], sorted);
     return sorted;
 }
 

@@ -4,6 +4,8 @@
 #include "base/lock.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -44,6 +46,18 @@ static int64_t nanoseconds(struct timespec time)
     return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
 }
 
+static bool has_lasting_inodes(const char *path)
+{
+    static const uint32_t passing[] = {FUSE_SUPER_MAGIC, MSDOS_SUPER_MAGIC, EXFAT_SUPER_MAGIC,
+                                       CIFS_SUPER_MAGIC, SMB2_SUPER_MAGIC,  V9FS_MAGIC};
+    struct statfs storage;
+    bool is_lasting = statfs(path, &storage) == 0;
+
+    for (size_t i = 0; is_lasting && i < G_N_ELEMENTS(passing); i++)
+        is_lasting = (uint32_t)storage.f_type != passing[i];
+    return is_lasting;
+}
+
 void rfs_source_init(RfsSource *source, RfsPool *pool, const char *path, const struct stat *status)
 {
     /* An access list can deny people whom the mode seems to let in. */
@@ -56,6 +70,7 @@ void rfs_source_init(RfsSource *source, RfsPool *pool, const char *path, const s
         .size = (uint64_t)status->st_size,
         .mtime = nanoseconds(status->st_mtim),
         .ctime = nanoseconds(status->st_ctim),
+        .inode = has_lasting_inodes(path) ? status->st_ino : 0,
         .readers = has_acl ? 0 : status->st_mode & (S_IRGRP | S_IROTH),
         .group = status->st_gid,
     };

@@ -18,6 +18,7 @@ typedef struct {
     char *path;
     uint64_t size;
     int64_t mtime, ctime;
+    uint64_t inode; /* 0 where the number may differ in the next mount of the storage */
     mode_t readers; /* S_IRGRP and S_IROTH, where they really grant reading */
     gid_t group;
     GSList *idle; /* private to the pool */

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 
 /* Neither the folder nor the device is part of it, so that a moved folder and all nodes of a
- * cluster find the same index. */
+ * cluster find the same index. The inode tells apart near twins written in one clock tick. */
 static RfsDigest index_name(const RfsShard *shard)
 {
     const RfsSource *source = &shard->source;
@@ -16,6 +16,7 @@ static RfsDigest index_name(const RfsShard *shard)
     rfs_put64(recipe, source->size);
     rfs_put64(recipe, (uint64_t)source->mtime);
     rfs_put64(recipe, (uint64_t)source->ctime);
+    rfs_put64(recipe, source->inode);
     rfs_put_digest(recipe, &shard->sample);
     rfs_put_varint(recipe, shard->compression);
     rfs_put_varint(recipe, source->context->options.lines);

@@ -49,6 +49,13 @@ def test_a_change_that_keeps_size_and_mtime_is_noticed(data):
     assert cat(shard, "records/2") == payloads[2]
 
 
+def test_near_twins_written_together_have_an_index_each(data):
+    for i in range(50):
+        write_shard(data / f"{i:02}/same-name", [bytes(5000), b"%02d" % i, bytes(5000)])
+    assert indexed_now("--workers=1", data) == 50
+    assert cat(data, "skip-1/step-3/all.tfrecord") == frames(b"%02d" % i for i in range(50))
+
+
 def test_an_unverified_index_never_passes_for_a_verified_one(data):
     flip(write_shard(data / "bad", [b"abc", b"def"]), 12)
     assert cat(data / "bad", "records/0", "--no-verify") == b"`bc"
