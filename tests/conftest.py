@@ -65,5 +65,7 @@ def playground(tmp_path, mountpoint, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
-    shell("recordfs-sample sample && recordfs mount sample mnt && ln -s . build")
+    shell(
+        f"recordfs-sample sample && recordfs mount sample mnt && ln -s . build && ln -s {BUILD}/recordfs"
+    )
     return tmp_path

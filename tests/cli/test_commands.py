@@ -69,6 +69,7 @@ def test_wrong_usage_is_status_2(arguments, cause):
         ("records/10", "10", "from 0 to 9"),
         ("images/3.jpg", "3.jpg", "00000003.png"),
         ("count/x", "x", "is a file"),
+        ("groups", "groups", "only a group-K view"),
     ],
 )
 def test_a_bad_path_is_told_which_component_and_what_was_expected(shard, path, component, expected):
@@ -83,6 +84,7 @@ def test_ls_and_cat(shard):
     assert ls(shard, "views/few", "--view", "few=take-1/records") == ["00000000"]
     assert run("cat", shard, "count", "records/3").stdout == b"10\n" + PAYLOADS[3]
     assert "is a folder" in complaint("cat", shard, "records")
+    assert "quote a glob" in complaint("cat", shard, shard, "count")
     assert "--view x=nope: 'nope'" in complaint("ls", "--view", "x=nope", shard)
 
 

@@ -35,7 +35,7 @@ static bool list(RfsTree *tree, const char *path, bool is_long, GError **error)
 {
     g_auto(RfsNode) node = {0};
 
-    if (!rfs_tree_resolve(tree, path, &node, error))
+    if (!resolve_operand(tree, path, &node, error))
         return false;
     if (!node.is_file)
         return for_each_entry(node.folder, is_long ? print_long_entry : print_name, node.folder,
@@ -59,7 +59,7 @@ static bool print_file(RfsTree *tree, const char *path, GError **error)
 {
     g_auto(RfsNode) node = {0};
 
-    if (!rfs_tree_resolve(tree, path, &node, error))
+    if (!resolve_operand(tree, path, &node, error))
         return false;
     if (!node.is_file)
         return rfs_fail(error, RFS_ERROR_PATH, "'%s' is a folder; recordfs ls shows what is in it",

@@ -12,6 +12,17 @@ RfsTree *open_first_operand(const Arguments *arguments, GError **error)
     return rfs_tree_open(&arguments->options, (char *[]){arguments->operands[0], NULL}, error);
 }
 
+bool resolve_operand(RfsTree *tree, const char *path, RfsNode *node, GError **error)
+{
+    if (rfs_tree_resolve(tree, path, node, error))
+        return true;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        g_message(
+            "%s is taken as a PATH inside the tree; there is only one SOURCE here, so quote a glob",
+            path);
+    return false;
+}
+
 static bool write_all(int fd, const char *name, RfsBytes bytes, GError **error)
 {
     for (size_t done = 0; done < bytes.size;) {

@@ -7,6 +7,9 @@
 /* The tree of the first operand. */
 RfsTree *open_first_operand(const Arguments *arguments, GError **error);
 
+/* rfs_tree_resolve(), with a hint for when a shell has turned the source into several operands. */
+RFS_MUST_USE bool resolve_operand(RfsTree *tree, const char *path, RfsNode *node, GError **error);
+
 /* Writes a whole file to `fd`, which errors call `name`. `progress` may be NULL. */
 RFS_MUST_USE bool copy_file(const RfsFile *file, int fd, const char *name, RfsProgress *progress,
                             GError **error);

@@ -161,7 +161,7 @@ static bool export_path(Export *export, const char *path, const char *destinatio
 {
     g_auto(RfsNode) node = {0};
 
-    if (!rfs_tree_resolve(export->tree, path, &node, error))
+    if (!resolve_operand(export->tree, path, &node, error))
         return false;
     if (!node.is_file)
         return export_folder(export, node.folder, destination, error);

@@ -28,6 +28,18 @@ enum {
     NAMED_VIEWS = 1 << 10,
 };
 
+/* What to tell someone who asks for a row when one of these does not hold. */
+static const struct {
+    unsigned need;
+    const char *reason;
+} absences[] = {
+    {FEATURES, "these records are not Examples, so they have no features"},
+    {IMAGES, "no feature holds one image a record; --image names one"},
+    {CLASSES, "no feature is known as the label; --label names one"},
+    {ARRAYS, "no numeric feature has one length in all records"},
+    {GROUPED, "only a group-K view has groups"},
+};
+
 typedef struct {
     const char *name;
     unsigned needs;
@@ -70,7 +82,7 @@ static bool is_whole_view(const Row *row)
     return !row->layout && row->encoding->render;
 }
 
-static bool exists(const Row *row, const RfsFolder *folder)
+static unsigned unmet_needs(const Row *row, const RfsFolder *folder)
 {
     const RfsCollection *collection = folder->view->collection;
     const RfsSchema *schema = collection->schema;
@@ -82,7 +94,12 @@ static bool exists(const Row *row, const RfsFolder *folder)
                      (rfs_view_is_group(folder->view) ? GROUPED : 0) |
                      (folder->tree->view_names->len ? NAMED_VIEWS : 0);
 
-    return !(row->needs & ~facts);
+    return row->needs & ~facts;
+}
+
+static bool exists(const Row *row, const RfsFolder *folder)
+{
+    return !unmet_needs(row, folder);
 }
 
 static unsigned listed_split_count(const RfsFolder *folder)
@@ -169,13 +186,18 @@ static bool find_operator(RfsFolder *folder, const char *name, RfsFound *found, 
     return true;
 }
 
-static bool fail_unknown(const RfsFolder *folder, GError **error)
+static bool fail_unknown(const RfsFolder *folder, const char *name, GError **error)
 {
     g_autoptr(GString) message = g_string_new("expected one of ");
 
-    for (const Row *row = rows; row < rows + ROW_COUNT; row++)
-        if (exists(row, folder))
+    for (const Row *row = rows; row < rows + ROW_COUNT; row++) {
+        unsigned unmet = unmet_needs(row, folder);
+        if (!unmet)
             g_string_append_printf(message, "%s, ", row->name);
+        for (size_t i = 0; i < G_N_ELEMENTS(absences); i++)
+            if (unmet & absences[i].need && strcmp(name, row->name) == 0)
+                return rfs_fail(error, RFS_ERROR_PATH, "%s", absences[i].reason);
+    }
     rfs_put_text(message, "batch-N, or an operator: ");
     rfs_put_operator_forms(message);
     return rfs_fail(error, RFS_ERROR_PATH, "%s", message->str);
@@ -194,7 +216,7 @@ static bool find_in_view(RfsFolder *folder, const char *name, RfsFound *found, G
     if (rfs_eat(&name, "batch"))
         return find_batches(folder, name, found, error);
     return rfs_is_operator(name) ? find_operator(folder, name, found, error)
-                                 : fail_unknown(folder, error);
+                                 : fail_unknown(folder, name, error);
 }
 
 static bool open_in_view(RfsFolder *folder, uint64_t number, RfsFile *file, GError **error)
