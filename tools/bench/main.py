@@ -6,8 +6,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from matplotlib import pyplot, ticker
-
+from chart import draw
 from data import Data
 from rows import ROWS, Row
 
@@ -54,25 +53,6 @@ def table_line(result: Result) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def draw(results: list[Result], path: Path) -> None:
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "recordfs", "font.size": 9})
-    _, axes = pyplot.subplots(figsize=(9, 0.3 * len(results) + 1), layout="constrained")
-    for y, result in enumerate(results):
-        low, median, high = result.ratios()
-        axes.barh(y, median - 1, left=1, color="#3b75af" if median >= 1 else "#999999")
-        axes.plot([low, high], [y, y], color="black", linewidth=1)
-        axes.text(max(high, 1) * 1.15, y, f"{rounded(median)}x", verticalalignment="center")
-        if result.row.target:
-            axes.plot(result.row.target, y, "|", color="#d1495b", markersize=14, markeredgewidth=2)
-    axes.set_yticks(range(len(results)), [f"{r.row.work}  vs  {r.row.peer}" for r in results])
-    axes.set(
-        xscale="log", ylim=(len(results), -1), xlabel="times as fast (red: target; line: spread)"
-    )
-    axes.xaxis.set_major_formatter(ticker.FormatStrFormatter("%g"))
-    axes.spines[["top", "right"]].set_visible(False)
-    pyplot.savefig(path, metadata={"Date": None})
-
-
 def main() -> int:
     names = [row.name for row in ROWS]
     parser = argparse.ArgumentParser("tools/bench/run", description=__doc__)
@@ -97,7 +77,7 @@ def main() -> int:
             results.append(measure(row, Data(arguments.data.resolve()), arguments.rounds))
             print(table_line(results[-1]), flush=True)
     if arguments.chart:
-        draw(results, arguments.chart)
+        draw("\n".join(map(table_line, results)), arguments.chart)
     return any(result.is_short() for result in results)
 
 
