@@ -1,6 +1,7 @@
 #include "io/source.h"
 
 #include "base/cancel.h"
+#include "base/limits.h"
 #include "base/lock.h"
 
 #include <fcntl.h>
@@ -8,6 +9,8 @@
 #include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#define ADVICE_SIZE (128 * RFS_KIB)
 
 struct RfsPool {
     RfsContext *context;
@@ -248,13 +251,23 @@ bool rfs_source_read(RfsSource *source, uint64_t offset, void *buffer, size_t si
            rfs_descriptor_read(descriptor, &(struct iovec){buffer, size}, 1, offset, error);
 }
 
-bool rfs_source_is_resident(RfsSource *source, uint64_t offset)
+bool rfs_source_advise(RfsSource *source, uint64_t offset, uint64_t size)
 {
     g_autoptr(RfsDescriptor) descriptor = rfs_source_acquire(source, 0, 0, NULL);
     uint8_t byte;
 
-    return descriptor &&
-           preadv2(descriptor->fd, &(struct iovec){&byte, 1}, 1, (off_t)offset, RWF_NOWAIT) == 1;
+    if (!descriptor)
+        return false;
+    if (preadv2(descriptor->fd, &(struct iovec){&byte, 1}, 1, (off_t)(offset + size - 1),
+                RWF_NOWAIT) >= 0)
+        return true; /* it has the end, and so most likely the rest */
+    if (errno != EAGAIN)
+        return false;
+    /* The kernel cuts each piece of advice down to about its own readahead. */
+    for (uint64_t done = 0; done < size; done += ADVICE_SIZE)
+        posix_fadvise(descriptor->fd, (off_t)(offset + done), (off_t)MIN(size - done, ADVICE_SIZE),
+                      POSIX_FADV_WILLNEED);
+    return true;
 }
 
 bool rfs_source_check_untouched(RfsSource *source, GError **error)

@@ -45,8 +45,9 @@ RFS_MUST_USE bool rfs_descriptor_read(RfsDescriptor *descriptor, struct iovec *p
 RFS_MUST_USE bool rfs_source_read(RfsSource *source, uint64_t offset, void *buffer, size_t size,
                                   GError **error);
 
-/* Whether the kernel can say, without waiting, that it has the byte at `offset` in memory. */
-bool rfs_source_is_resident(RfsSource *source, uint64_t offset);
+/* Asks the kernel to read a range into its cache. Returns false, having done nothing, on storage
+ * where that cannot be counted on: the kind that cannot even say what it has cached. */
+bool rfs_source_advise(RfsSource *source, uint64_t offset, uint64_t size);
 
 /* Fails if anything was done to the file since it was first seen. */
 RFS_MUST_USE bool rfs_source_check_untouched(RfsSource *source, GError **error);

@@ -4,14 +4,12 @@
 #include "read/prefetch.h"
 #include "view/walk.h"
 
-/* Reads of this size gain nothing from being batched, so if the source is in the kernel's cache,
- * prefetching would only add a copy. That is believed after so many probes in a row have found it
- * so. */
+/* Reads of this size gain nothing from being batched. Chunks would only add a copy to what the
+ * kernel's cache can do. */
 #define LARGE_READ (32 * RFS_KIB)
-#define CONVINCING_PROBES 4
 
 struct RfsReader {
-    _Atomic unsigned resident_probes;
+    _Atomic bool uses_kernel; /* for large reads: it took the last window */
     RfsTracker *tracker;
     RfsWorkers *workers;
     RfsGroupLoader *groups;
@@ -35,13 +33,28 @@ void rfs_reader_free(RfsReader *reader)
     g_free(reader);
 }
 
-static bool is_resident(RfsView *view, uint64_t position)
+/* Has the kernel read a window ahead. Fails at a record that it cannot do that for. */
+static bool advise(RfsView *view, const RfsAhead *ahead)
 {
-    g_auto(RfsWalk) walk = rfs_walk(view, position + 1);
-    RfsRecord record;
+    g_auto(RfsWalk) walk =
+        rfs_walk(view, MIN(view->count, ahead->first + ahead->count * ahead->stride));
+    RfsShard *shard = NULL;
+    RfsRange run = {0};
 
-    return rfs_walk_record(&walk, position, &record, NULL) && !record.shard->compression &&
-           rfs_source_is_resident(&record.shard->source, record.offset);
+    for (uint64_t position = ahead->first; position < walk.end; position += ahead->stride) {
+        RfsRecord record;
+        if (!rfs_walk_record(&walk, position, &record, NULL) || record.shard->compression)
+            return false;
+        if (record.shard != shard || record.offset != run.end) {
+            if (shard && (run.end - run.start < LARGE_READ / 8 ||
+                          !rfs_source_advise(&shard->source, run.start, run.end - run.start)))
+                return false;
+            shard = record.shard;
+            run.start = record.offset;
+        }
+        run.end = record.offset + record.frame_size;
+    }
+    return !shard || rfs_source_advise(&shard->source, run.start, run.end - run.start);
 }
 
 static bool is_worth_prefetching(RfsReader *reader, RfsView *view, const RfsAccess *access,
@@ -51,11 +64,9 @@ static bool is_worth_prefetching(RfsReader *reader, RfsView *view, const RfsAcce
 
     if (together * rfs_collection_frame_size(view->collection) < LARGE_READ)
         return true;
-    if (ahead->count) {
-        uint64_t last = MIN(ahead->first + (ahead->count - 1) * ahead->stride, view->count - 1);
-        reader->resident_probes = is_resident(view, last) ? reader->resident_probes + 1 : 0;
-    }
-    return reader->resident_probes < CONVINCING_PROBES;
+    if (ahead->count)
+        reader->uses_kernel = advise(view, ahead);
+    return !reader->uses_kernel;
 }
 
 bool rfs_reader_read(RfsReader *reader, RfsView *view, uint64_t client, uint64_t file_end,

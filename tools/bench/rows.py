@@ -188,28 +188,28 @@ ROWS = [
         call(work.tf_data, name="small"),
     ),
     *(
-        Row(f"bucket-{name}", f"S3 bucket, {text}", peer, ours, theirs, most_rounds=3)
+        Row(f"bucket-{name}", f"S3 bucket, {text}", peer, ours, theirs, most_rounds=1)
         for name, text, peer, ours, theirs in [
             (
                 "groups",
-                "110 KB, group-1-seed-1 with --memory 1G",
-                "shuffle-7",
-                in_bucket("photos", "group-1-seed-1", "--memory=1G"),
-                in_bucket("photos", "shuffle-7"),
+                "110 KB, step-20/group-1-seed-1 with --memory 1G",
+                "step-20/shuffle-7",
+                in_bucket("photos", "step-20/group-1-seed-1", "--memory=1G"),
+                in_bucket("photos", "step-20/shuffle-7"),
             ),
             (
                 "buffer",
-                "110 KB, shuffle-7, rclone --buffer-size 0",
+                "110 KB, step-20/shuffle-7, rclone --buffer-size 0",
                 "rclone's default",
-                in_bucket("photos", "shuffle-7"),
-                in_bucket("photos", "shuffle-7", rclone=""),
+                in_bucket("photos", "step-20/shuffle-7"),
+                in_bucket("photos", "step-20/shuffle-7", rclone=""),
             ),
             (
                 "handles",
                 "110 KB in order, --max-open-files 1",
                 "the default",
-                in_bucket("photos", ".", "--max-open-files=1"),
-                in_bucket("photos", "."),
+                in_bucket("photos", "step-1", "--max-open-files=1"),
+                in_bucket("photos", "step-1"),
             ),
             (
                 "sieve",
