@@ -214,6 +214,17 @@ static bool await(RfsGroupLoader *loader, Load *load, GError **error)
     return ok;
 }
 
+/* Reads made ahead of a reader get to a group before it has finished with the last. */
+static bool is_well_into(const Load *load, uint64_t position)
+{
+    const RfsCollection *collection = load->view->collection;
+    uint64_t lead =
+        rfs_context_prefetch(collection->context) / rfs_collection_frame_size(collection);
+
+    return position - load->positions.start >=
+           MIN(lead, (load->positions.end - load->positions.start) / 2);
+}
+
 /* The last group that the reader of `view` can be expected to want. */
 static bool last_group(RfsView *view, uint64_t *index, GError **error)
 {
@@ -235,8 +246,6 @@ bool rfs_group_loader_reach(RfsGroupLoader *loader, RfsView *view, uint64_t posi
         return false;
 
     RFS_LOCK(&loader->lock);
-    if (is_pass && index)
-        leave_behind(loader, grouping, index - 1);
     Load *load = get_load(loader, grouping, index, error);
     if (!load)
         return false;
@@ -249,6 +258,8 @@ bool rfs_group_loader_reach(RfsGroupLoader *loader, RfsView *view, uint64_t posi
     *is_loaded = load->state != WANTED;
 
     uint64_t queued = load->state == LOADED && is_pass ? loader->context->options.group_queue : 0;
+    if (is_pass && index && is_well_into(load, position))
+        leave_behind(loader, grouping, index - 1);
     for (uint64_t next = index + 1; next <= last && next - index <= queued; next++) {
         if (!(load = get_load(loader, grouping, next, error)))
             return false;
