@@ -43,17 +43,17 @@ def test_random_reads_in_pieces_cost_under_a_tenth_extra(data, mount):
 
 
 def test_a_group_pass_reads_each_shard_once_or_says_what_would_fit(data, mount):
-    for shard in range(8):
+    for shard in range(16):
         write_shard(data / f"{shard}.gz", noise(2000, 1000, shard))
     size = sum(path.stat().st_size for path in data.iterdir())
     run("index", data)
-    mounted = mount(data, "--memory=14M")
+    mounted = mount(data, "--memory=18M")
     before = mounted.stats()["source_bytes"]
     shell(f"cat {mounted.path}/group-2-seed-1/batch-100/* >/dev/null")
     assert 0.99 * size < mounted.stats()["source_bytes"] - before < 1.01 * size
 
     for view in ("group-8", "group-7"):
-        assert len((mounted / view / "all.tfrecord").read_bytes()) > size / 2
+        assert len((mounted / view / "all.tfrecord").read_bytes()) > 0.9 * size
     assert mounted.log().count("--memory 21M would hold it") == 1
 
 
