@@ -91,7 +91,10 @@ static bool move_cursor(RfsCursor *cursor, RfsShard *shard, uint64_t number, GEr
         return false;
     if (page->size != 12 * count + 8)
         return rfs_fail_malformed(error, &shard->index);
-    *cursor = (RfsCursor){shard, first, count, g_steal_pointer(&page)};
+    cursor->shard = shard;
+    cursor->first = first;
+    cursor->count = count;
+    cursor->page = g_steal_pointer(&page);
     return true;
 }
 
