@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(recordfs VERSION 0.3.0 LANGUAGES C
+project(recordfs VERSION 0.4.0 LANGUAGES C
         DESCRIPTION "Mount TFRecord collections as folders of ordinary files")
 
 option(RECORDFS_TESTS "Build the tests" OFF)
@@ -26,6 +26,7 @@ if(RECORDFS_SANITIZE)
   add_compile_options(-fsanitize=${RECORDFS_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${RECORDFS_SANITIZE})
+  add_compile_definitions(RFS_SANITIZED)
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -1,6 +1,7 @@
 # The modules, from the bottom up. Each includes only those before it, which .ci/lint checks.
-set(modules base format remote storage codec decode tensor present container store index shard
-    archive discovery column schema collection view read parquet summary tree)
+set(modules base syntax remote storage lists codec decode tensor present container saved index
+    shard archive discovery column schema metadata collection derived view read
+    parquet summary tree)
 foreach(module ${modules})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${module}/*.c)
   list(APPEND core_sources ${sources})

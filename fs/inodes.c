@@ -99,13 +99,14 @@ void rfs_inodes_free(RfsInodes *inodes)
 
 uint64_t rfs_directory_inode(const RfsDirectory *directory)
 {
-    return directory->parent ? rfs_inode_scramble(directory->serial << RFS_ENTRY_BITS)
-                             : FUSE_ROOT_INODE;
+    return directory->parent ? rfs_entry_inode(directory, RFS_NO_ENTRY) : FUSE_ROOT_INODE;
 }
 
 uint64_t rfs_entry_inode(const RfsDirectory *directory, uint64_t number)
 {
-    return rfs_inode_scramble(directory->serial << RFS_ENTRY_BITS | (number + 1));
+    uint64_t id = directory->serial << RFS_ENTRY_BITS;
+
+    return id | ((number + 1 + rfs_inode_salt(id)) & RFS_NO_ENTRY);
 }
 
 RfsDirectory *rfs_inodes_hold(RfsInodes *inodes, uint64_t inode)

@@ -5,7 +5,8 @@
  * knows. Only folders are interned, for as long as the kernel or a request refers to them.
  *
  * The kernel's hash of inodes all but ignores the upper bits, so the same entry of every folder
- * would share one chain. Hence the entry is scrambled by an exclusive or with a hash of the id.
+ * would share one chain. Hence a hash of the id is added to the entry. Numbers still rise
+ * with entries, which matters because `cp` and others read files in the order of their numbers.
  *
  * A listing has to give the inode numbers of subfolders that nobody has looked up. So a listed
  * folder reports, as st_ino, the number that a file in its place would have. Thread-safe. */
@@ -36,20 +37,21 @@ typedef struct RfsDirectory {
 RfsInodes *rfs_inodes_new(RfsTree *tree);
 void rfs_inodes_free(RfsInodes *inodes);
 
-/* It also undoes itself. */
-static inline uint64_t rfs_inode_scramble(uint64_t inode)
+/* What is added. It is small enough to leave the entries of any real folder in order. */
+static inline uint64_t rfs_inode_salt(uint64_t inode)
 {
-    return inode ^ (rfs_mix(inode >> RFS_ENTRY_BITS) & RFS_NO_ENTRY);
+    return (uint32_t)rfs_mix(inode >> RFS_ENTRY_BITS);
+}
+
+/* RFS_NO_ENTRY for a folder. */
+static inline uint64_t rfs_inode_entry(uint64_t inode)
+{
+    return (inode - rfs_inode_salt(inode) - 1) & RFS_NO_ENTRY;
 }
 
 static inline bool rfs_inode_is_folder(uint64_t inode)
 {
-    return inode == 1 || !(rfs_inode_scramble(inode) & RFS_NO_ENTRY);
-}
-
-static inline uint64_t rfs_inode_entry(uint64_t inode)
-{
-    return (rfs_inode_scramble(inode) & RFS_NO_ENTRY) - 1;
+    return inode == 1 || rfs_inode_entry(inode) == RFS_NO_ENTRY;
 }
 
 uint64_t rfs_directory_inode(const RfsDirectory *directory);

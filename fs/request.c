@@ -37,24 +37,6 @@ bool rfs_request_claim(RfsRequest *request)
     return rfs_watch_claim(request->server->watch, &request->watched);
 }
 
-static int errno_of(const GError *error)
-{
-    switch (error->domain == RFS_ERROR ? (RfsErrorCode)error->code : RFS_ERROR_IO) {
-    case RFS_ERROR_PATH:
-        return ENOENT;
-    case RFS_ERROR_LONG_NAME:
-        return ENAMETOOLONG;
-    case RFS_ERROR_LIMIT:
-        return EOVERFLOW;
-    case RFS_ERROR_MEMORY:
-        return ENOMEM;
-    case RFS_ERROR_CANCELLED:
-        return ENOTCONN; /* the mount is ending, and its caller would retry EINTR */
-    default:
-        return EIO;
-    }
-}
-
 /* "/shuffle-7/records/00000003: why". */
 static char *describe_failure(RfsRequest *request)
 {
@@ -100,7 +82,7 @@ static void report(RfsRequest *request)
 
 static void reply_error(RfsRequest *request)
 {
-    int number = errno_of(request->error);
+    int number = rfs_errno_of(request->error);
 
     if (number == ENOTCONN && request->deadline) {
         number = EAGAIN;

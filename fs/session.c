@@ -120,9 +120,10 @@ bool rfs_session_mount(RfsSession *session, RfsTree *tree, GError **error)
     RfsServer *server = &session->server;
     const RfsCollection *collection = tree->collection;
 
-    if (!check_not_hidden(server->mountpoint, rfs_store_folder(collection->store), error))
+    if (!check_not_hidden(server->mountpoint, rfs_index_folder_folder(collection->index_folder),
+                          error))
         return false;
-    const RfsDiskCache *disk_cache = rfs_store_disk_cache(collection->store);
+    const RfsDiskCache *disk_cache = rfs_index_folder_disk_cache(collection->index_folder);
     if (disk_cache &&
         !check_not_hidden(server->mountpoint, rfs_disk_cache_folder(disk_cache), error))
         return false;

@@ -4,9 +4,10 @@ target_link_libraries(rfs_fixture PUBLIC rfs_core)
 
 if(RECORDFS_SANITIZE STREQUAL "thread")
   target_sources(rfs_core PRIVATE support/tsan_glib.c)
-  foreach(name mutex_lock mutex_unlock cond_wait cond_wait_until async_queue_push_front
-          async_queue_try_pop
-      async_queue_push async_queue_pop once_init_enter once_init_leave atomic_rc_box_release_full)
+  foreach(name mutex_lock mutex_unlock cond_wait cond_wait_until rw_lock_reader_lock
+      rw_lock_reader_unlock rw_lock_writer_lock rw_lock_writer_unlock async_queue_push_front
+      async_queue_try_pop async_queue_push async_queue_pop thread_pool_new thread_pool_push
+      thread_pool_free once_init_enter once_init_leave atomic_rc_box_release_full)
     target_link_options(rfs_core INTERFACE LINKER:--wrap=g_${name})
   endforeach()
 endif()

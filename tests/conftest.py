@@ -3,8 +3,10 @@ import contextlib
 import csv
 import itertools
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -17,12 +19,10 @@ from support.manual import guide_mounts
 from support.network import leave_the_clouds, private_network
 from support.program import BUILD, Mount, guarded, shell
 
+sys.path.insert(0, str(BUILD / "python"))
 
-def pytest_collection_modifyitems(items):
-    """Puts the names of corrections into the report that compat/test_corrections.py reads."""
-    for item in items:
-        if mark := item.get_closest_marker("correction"):
-            item.user_properties.append(("correction", mark.args[0]))
+# A job in a shell's background ignores Ctrl-C, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -57,6 +57,14 @@ def data(tmp_path):
 def mountpoint(tmp_path):
     with guarded(tmp_path / "mnt") as path:
         yield path
+
+
+@pytest.fixture
+def public_data():
+    """A folder that every user may enter, as pytest's own are private."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)
 
 
 @pytest.fixture
@@ -126,6 +134,7 @@ def playground(tmp_path, monkeypatch):
     `mnt` is also known as `build/mnt`."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     shell("recordfs-sample --all . && ln -s . build")
     with contextlib.ExitStack() as mounts:

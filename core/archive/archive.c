@@ -1,14 +1,17 @@
+/* From an archive's entries to the files that extracting it would leave. Names are only ever
+ * compared, and never reach the file system. */
 #include "archive/archive.h"
 
-#include "archive/member_paths.h"
 #include "archive/zip_entries.h"
+#include "base/text.h"
 #include "shard/unchecked_reads.h"
-#include "storage/member_files.h"
 #include "storage/neighbours.h"
 
+#include <inttypes.h>
 #include <zlib.h>
 
 #define MAX_LINK_HOPS 40
+#define FRONT_SIZE (4 * RFS_MIB)
 
 struct RfsArchive {
     RfsInnerFolder folder; /* whose table has the RfsEntry of each path */
@@ -39,7 +42,8 @@ static void prepare_to_inflate(RfsArchive *archive)
 
     archive->stream.source = source;
     archive->stream.compression = archive->file.compression;
-    archive->stream.info.size = archive->list.size;
+    archive->stream.loaded_info.size = archive->list.size;
+    archive->stream.info = &archive->stream.loaded_info;
     archive->stream.cache_owner = rfs_cache_new_owner(source->context->cache);
     archive->inflating = (RfsStorage){read_inflated, .cost = rfs_span_cost(source)};
     archive->inflated = (RfsSource){source->context, source->pool, &archive->inflating,
@@ -61,10 +65,54 @@ static bool locate(RfsArchive *archive, const RfsEntry *entry, uint64_t *start, 
     return true;
 }
 
+/* Goes from `path` along `name`, but never above its first `root_size` bytes. Returns whether the
+ * name tried to. */
+static bool follow(GString *path, size_t root_size, const char *name, const char *separators)
+{
+    g_auto(GStrv) components = g_strsplit_set(name, separators, -1);
+    bool has_escaped = false;
+
+    for (char **component = components; *component; component++) {
+        if (strcmp(*component, "..") != 0) {
+            if (**component && strcmp(*component, ".") != 0)
+                g_string_append_printf(path, "/%s", *component);
+        } else if (path->len > root_size) {
+            g_string_truncate(path, (size_t)(strrchr(path->str, '/') - path->str));
+        } else {
+            has_escaped = true;
+        }
+    }
+    return has_escaped;
+}
+
+/* A path below the archive's own, with no empty, "." or ".." component. NULL if nothing is left of
+ * the name. A lost stretch gets a name that sorts after the usual ones. */
+static char *member_path(const RfsEntryList *list, const RfsEntry *entry)
+{
+    if (entry->flags & RFS_ENTRY_LOST)
+        return g_strdup_printf("%s/~lost-at-byte-%" PRIu64, list->path, entry->offset);
+
+    GString *path = g_string_new(list->path);
+    size_t root_size = path->len;
+    follow(path, root_size, entry->name, entry->flags & RFS_ENTRY_BACKSLASHES ? "/\\" : "/");
+    return g_string_free(path, path->len == root_size);
+}
+
+/* The path that the link at `path` leads to, or NULL if that is outside the archive. */
+static char *link_target(const RfsEntryList *list, const char *path, const RfsEntry *link)
+{
+    if (link->flags & RFS_ENTRY_HARD_LINK)
+        return member_path(list, &(RfsEntry){link->link});
+
+    GString *target = g_string_new_len(path, strrchr(path, '/') - path);
+    bool is_outside = *link->link == '/' || follow(target, strlen(list->path), link->link, "/");
+    return g_string_free(target, is_outside);
+}
+
 static void insert_as_lost(RfsArchive *archive, RfsEntry *entry)
 {
     entry->flags = RFS_ENTRY_LOST;
-    g_hash_table_insert(archive->folder.files, rfs_member_path(&archive->list, entry), entry);
+    g_hash_table_insert(archive->folder.files, member_path(&archive->list, entry), entry);
 }
 
 /* The later of two members with one name wins, as it would on extraction. But in a zip, one flipped
@@ -100,15 +148,10 @@ static RfsEntry *through_link(const RfsArchive *archive, const char *path, RfsEn
 
     for (int hops = 0; target && target->flags & kind && hops < MAX_LINK_HOPS; hops++) {
         g_autofree char *link_path = place;
-        place = rfs_link_target(&archive->list, link_path, target);
+        place = link_target(&archive->list, link_path, target);
         target = place ? g_hash_table_lookup(archive->folder.files, place) : NULL;
     }
     return target ? target : entry;
-}
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 static bool gather_files(RfsArchive *archive, GError **error)
@@ -117,7 +160,7 @@ static bool gather_files(RfsArchive *archive, GError **error)
 
     for (unsigned i = 0; i < archive->list.entries->len; i++) {
         RfsEntry *entry = &g_array_index(archive->list.entries, RfsEntry, i);
-        g_autofree char *path = rfs_member_path(&archive->list, entry);
+        g_autofree char *path = member_path(&archive->list, entry);
 
         if (entry->flags & RFS_ENTRY_TAIL) {
             archive->is_growing = rfs_source_await_growth(archive->file.source);
@@ -130,7 +173,7 @@ static bool gather_files(RfsArchive *archive, GError **error)
     g_hash_table_iter_init(&files, archive->folder.files);
     for (void *path, *entry; g_hash_table_iter_next(&files, &path, &entry);)
         g_ptr_array_add(archive->paths, path);
-    g_ptr_array_sort(archive->paths, compare_paths);
+    g_ptr_array_sort(archive->paths, rfs_compare_texts);
     return true;
 }
 
@@ -145,7 +188,7 @@ static const char *obstacle_of(const RfsEntry *entry)
     };
 
     if (entry->flags & (RFS_ENTRY_HARD_LINK | RFS_ENTRY_SYMBOLIC_LINK))
-        return "a link to no file in the archive";
+        return RFS_DANGLING_LINK;
     if (entry->flags & RFS_ENTRY_ENCRYPTED)
         return "an encrypted member (extract the archive)";
     if (entry->flags & RFS_ENTRY_SPARSE)
@@ -229,7 +272,7 @@ static void free_folder(RfsInnerFolder *folder)
     rfs_archive_free((RfsArchive *)folder);
 }
 
-RfsArchive *rfs_archive_open(RfsArchiveFile file, RfsStore *store, GError **error)
+RfsArchive *rfs_archive_open(RfsArchiveFile file, RfsIndexFolder *index_folder, GError **error)
 {
     g_autoptr(RfsArchive) archive = g_new(RfsArchive, 1);
 
@@ -240,12 +283,23 @@ RfsArchive *rfs_archive_open(RfsArchiveFile file, RfsStore *store, GError **erro
         rfs_entry_list(file.source->path),
         g_ptr_array_new(),
     };
-    if (!rfs_load_entries(&archive->file, store, &archive->stream.index, &archive->list, error) ||
+    if (!rfs_load_entries(&archive->file, index_folder, &archive->stream.index, &archive->list,
+                          error) ||
         !gather_files(archive, error))
         return NULL;
     if (file.compression)
         prepare_to_inflate(archive);
     return g_steal_pointer(&archive);
+}
+
+RfsArchive *rfs_archive_open_front(RfsArchiveFile file, RfsIndexFolder *index_folder,
+                                   GError **error)
+{
+    RfsSource *whole = file.source;
+
+    file.source = rfs_source_new_member(&(RfsArchiveMember){whole, whole}, whole->path,
+                                        MIN(whole->size, FRONT_SIZE));
+    return rfs_archive_open(file, index_folder, error);
 }
 
 void rfs_archive_free(RfsArchive *archive)
@@ -263,18 +317,15 @@ RfsArchive *rfs_archive_publish(RfsArchive *archive, RfsNotes *notes)
     const char *path = archive->list.path;
 
     if (archive->is_growing)
-        rfs_warn(notes,
-                 "%s is still being written; this takes the members that it had when it "
-                 "was opened",
-                 path);
+        rfs_note_gap(notes, false, "%s is still being written, and lacks its last members", path);
     else if (archive->list.flags & RFS_LIST_NO_DIRECTORY)
         rfs_warn(notes,
                  "%s has no intact zip directory, so its members were found by their own "
                  "headers",
                  path);
     else if (archive->list.flags & RFS_LIST_UNTERMINATED && !archive->has_lost_tail)
-        rfs_warn(notes, "%s lacks the zeros that end a tar archive, so members may be missing",
-                 path);
+        rfs_note_gap(notes, false,
+                     "%s lacks the zeros that end a tar archive, so members may be missing", path);
     if (archive->repeated)
         rfs_warn(notes, "%s is in its archive twice; the later one is read", archive->repeated);
     return (RfsArchive *)rfs_add_inner_folder(archive->file.source->pool, &archive->folder);

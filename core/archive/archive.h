@@ -14,7 +14,13 @@
 typedef struct RfsArchive RfsArchive;
 
 /* It takes the file's source, even if it fails. */
-RfsArchive *rfs_archive_open(RfsArchiveFile file, RfsStore *store, GError **error);
+RfsArchive *rfs_archive_open(RfsArchiveFile file, RfsIndexFolder *index_folder, GError **error);
+
+/* Opens the first few MiB as an archive that is cut there, to see what it holds. It only borrows
+ * the file's source. */
+RfsArchive *rfs_archive_open_front(RfsArchiveFile file, RfsIndexFolder *index_folder,
+                                   GError **error);
+
 void rfs_archive_free(RfsArchive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsArchive, rfs_archive_free)
 
@@ -31,6 +37,8 @@ bool rfs_archive_is_compressed(const RfsArchive *archive);
 
 /* Where the member at one of those paths lies. It is for putting reads in order. */
 uint64_t rfs_archive_offset_of(const RfsArchive *archive, const char *path);
+
+#define RFS_DANGLING_LINK "a link to no file in the archive"
 
 /* Sets `*source` for one of those paths. If the member is of a kind that is not read, it sets
  * `*obstacle` to what that is instead: "an encrypted member". */

@@ -35,6 +35,7 @@ typedef struct {
 enum {
     RFS_LIST_UNTERMINATED = 1 << 0, /* a tar lacks its closing zeros */
     RFS_LIST_NO_DIRECTORY = 1 << 1, /* a zip was listed by its members' own headers */
+    RFS_LIST_KNOWS_END = 1 << 2, /* of a tar. Without it, bytes after the end may count as lost. */
 };
 
 /* Folders and devices are left out. */

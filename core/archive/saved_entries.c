@@ -168,12 +168,26 @@ static bool read_list(RfsSaved *saved, RfsEntryList *list, GError **error)
     return (!parser.failed && list->entries->len == count) || rfs_fail_malformed(error, saved);
 }
 
-bool rfs_load_entries(RfsArchiveFile *file, RfsStore *store, RfsSaved *saved, RfsEntryList *list,
-                      GError **error)
+static bool is_outdated(const RfsArchiveFile *file, const RfsEntryList *list)
+{
+    unsigned count = list->entries->len;
+
+    return file->format == RFS_FORMAT_TAR && !(list->flags & RFS_LIST_KNOWS_END) && count &&
+           g_array_index(list->entries, RfsEntry, count - 1).flags & RFS_ENTRY_LOST;
+}
+
+bool rfs_load_entries(RfsArchiveFile *file, RfsIndexFolder *index_folder, RfsSaved *saved,
+                      RfsEntryList *list, GError **error)
 {
     g_autoptr(GString) recipe = g_string_new("entries");
 
     rfs_put_file_identity(recipe, file->source, &file->sample);
-    *saved = (RfsSaved){store, file->source, rfs_digest(rfs_bytes_of_string(recipe)), build, file};
-    return rfs_saved_open_or_build(saved, error) && read_list(saved, list, error);
+    *saved = (RfsSaved){index_folder, file->source, rfs_digest(rfs_bytes_of_string(recipe)), build,
+                        file};
+    if (!rfs_saved_open_or_build(saved, error) || !read_list(saved, list, error))
+        return false;
+    if (!is_outdated(file, list))
+        return true;
+    g_array_set_size(list->entries, 0);
+    return rfs_saved_build(saved, NULL, error) && read_list(saved, list, error);
 }

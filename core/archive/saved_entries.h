@@ -13,5 +13,5 @@ typedef struct {
 } RfsArchiveFile;
 
 /* Opens or builds `saved`, which borrows `file`, and fills `list` from it. */
-RFS_MUST_USE bool rfs_load_entries(RfsArchiveFile *file, RfsStore *store, RfsSaved *saved,
-                                   RfsEntryList *list, GError **error);
+RFS_MUST_USE bool rfs_load_entries(RfsArchiveFile *file, RfsIndexFolder *index_folder,
+                                   RfsSaved *saved, RfsEntryList *list, GError **error);

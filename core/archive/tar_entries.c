@@ -3,11 +3,12 @@
 #include "base/limits.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "format/ustar.h"
+#include "syntax/ustar.h"
 
 #include <inttypes.h>
 
-#define PIECE_SIZE (64 * RFS_KIB)
+#define PORTION_SIZE (64 * RFS_KIB)
+#define END_BLOCKS 2
 
 /* Where GNU's old header of a sparse file, and each block after it, says that another follows. */
 #define HEADER_IS_EXTENDED 482
@@ -29,6 +30,8 @@ typedef struct {
     uint64_t offset;
     Pending next;
     bool is_searching; /* for a header, after a damaged one */
+    unsigned zeros;    /* how many blank blocks there have just been in the place of a header */
+    uint64_t stray;    /* where bytes follow the end of the archive, or 0 */
 } Walk;
 
 static void reset_pending(Pending *next)
@@ -102,14 +105,14 @@ static bool take_extension(Walk *walk, char type, uint64_t size, GError **error)
                         "%s: the extended header at byte %" PRIu64 " is past the limit of 16 MiB",
                         walk->list->path, start);
     next->is_due = true;
-    for (RfsBytes piece; text->len < size;) {
-        size_t wanted = MIN(size - text->len, PIECE_SIZE);
+    for (RfsBytes portion; text->len < size;) {
+        size_t wanted = MIN(size - text->len, PORTION_SIZE);
 
-        if (!walk->peek(walk->input, walk->offset + text->len, wanted, &piece, error))
+        if (!walk->peek(walk->input, walk->offset + text->len, wanted, &portion, error))
             return false;
-        if (piece.size < wanted)
+        if (portion.size < wanted)
             return true;
-        rfs_put(text, rfs_bytes(piece.data, wanted));
+        rfs_put(text, rfs_bytes(portion.data, wanted));
     }
     if (type == 'L' || type == 'K') {
         set_text(type == 'L' ? next->name : next->link, text_of(text->str, text->len));
@@ -226,37 +229,60 @@ static bool pass_damaged_header(Walk *walk, const RfsTarHeader *header, GError *
     return rfs_entry_list_add_lost(walk->list, start, 0, error);
 }
 
-static bool walk_headers(Walk *walk, GError **error)
+/* Bytes after the zeros that end an archive are no part of it. But those zeros were damage if more
+ * of an archive follows: a header, or another end. */
+static bool count_stray_as_lost(Walk *walk, GError **error)
 {
-    for (bool follows_zeros = false;;) {
-        RfsTarHeader header;
-        RfsBytes block;
-        uint64_t size;
+    uint64_t start = walk->stray;
 
-        if (!walk->peek(walk->input, walk->offset, RFS_TAR_BLOCK, &block, error))
-            return false;
-        if (block.size < RFS_TAR_BLOCK) {
-            bool is_cut = walk->next.is_due || (block.size && *block.data && !follows_zeros);
+    walk->stray = 0;
+    return !start || rfs_entry_list_add_lost(walk->list, start, 0, error);
+}
 
-            walk->list->flags |= follows_zeros ? 0 : RFS_LIST_UNTERMINATED;
-            return !is_cut ||
-                   rfs_entry_list_add_lost(walk->list, walk->offset, RFS_ENTRY_TAIL, error);
-        }
-        memcpy(&header, block.data, sizeof header);
-        if ((follows_zeros = is_blank(block.data)))
-            walk->offset += RFS_TAR_BLOCK;
-        else if (rfs_tar_header_is_valid(&header, &size)
-                     ? !take_header(walk, &header, size, error)
-                     : !pass_damaged_header(walk, &header, error))
-            return false;
-    }
+/* `rest` is what is left, which is less than a block. */
+static bool finish(Walk *walk, RfsBytes rest, GError **error)
+{
+    if (walk->stray)
+        return walk->zeros < END_BLOCKS || count_stray_as_lost(walk, error);
+
+    bool is_cut = walk->next.is_due || (rest.size && *rest.data && !walk->zeros);
+    walk->list->flags |= walk->zeros ? 0 : RFS_LIST_UNTERMINATED;
+    return !is_cut || rfs_entry_list_add_lost(walk->list, walk->offset, RFS_ENTRY_TAIL, error);
+}
+
+static bool take_block(Walk *walk, const RfsTarHeader *header, GError **error)
+{
+    bool is_past_end = walk->stray || (walk->zeros >= END_BLOCKS && !walk->is_searching);
+    uint64_t size;
+
+    walk->zeros = is_blank((const uint8_t *)header) ? walk->zeros + 1 : 0;
+    if (!walk->zeros && rfs_tar_header_is_valid(header, &size))
+        return count_stray_as_lost(walk, error) && take_header(walk, header, size, error);
+    if (!walk->zeros && !is_past_end)
+        return pass_damaged_header(walk, header, error);
+    if (!walk->zeros && !walk->stray)
+        walk->stray = walk->offset;
+    walk->offset += RFS_TAR_BLOCK;
+    return true;
 }
 
 bool rfs_tar_list(RfsPeek peek, void *input, RfsEntryList *list, GError **error)
 {
     g_autoptr(GString) name = g_string_new(NULL), link = g_string_new(NULL);
+    Walk walk = {peek, input, list, .next = {name, link}};
 
-    return walk_headers(&(Walk){peek, input, list, .next = {name, link}}, error);
+    list->flags |= RFS_LIST_KNOWS_END;
+    for (RfsTarHeader header;;) {
+        RfsBytes block;
+
+        if (!peek(input, walk.offset, RFS_TAR_BLOCK, &block, error))
+            return false;
+        if (block.size < RFS_TAR_BLOCK)
+            return finish(&walk, block, error);
+        memcpy(&header, block.data, sizeof header);
+        if (!take_block(&walk, &header, error))
+            return false;
+    }
 }
 
 bool rfs_tar_end_list(RfsEntryList *list, GError **error)

@@ -242,9 +242,19 @@ static bool walk_member(RfsReadBuffer *input, uint64_t *at, RfsEntryList *list, 
 /* All members were seen only if the walk arrives at what is left of the directory. */
 static bool walk_members(RfsReadBuffer *input, RfsEntryList *list, GError **error)
 {
-    uint64_t at = 0;
     RfsBytes bytes;
 
+    if (!rfs_read_buffer_peek(input, 0, MAGIC_SIZE, &bytes, error))
+        return false;
+
+    bool is_part = rfs_bytes_start_with(bytes, DESCRIPTOR_MAGIC);
+    if (is_part && !input->source->member)
+        return rfs_fail(error, RFS_ERROR_SOURCE,
+                        "%s is a damaged zip archive, or one part of a split one (zip -s 0 joins "
+                        "the parts)",
+                        list->path);
+
+    uint64_t at = is_part ? MAGIC_SIZE : 0;
     list->flags |= RFS_LIST_NO_DIRECTORY;
     g_array_set_size(list->entries, 0);
     for (uint64_t before = UINT64_MAX; at != before;) {

@@ -1,6 +1,12 @@
 #include "base/cancel.h"
 
+/* A waiting thread wakes this often to see whether it should go on. Thousands that did so would
+ * leave no time for the work that they wait for, so each crowd of this size adds an interval. */
+#define CHECK_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
+#define CROWD 256
+
 static _Thread_local const RfsCancel *current;
+static _Atomic unsigned waiting_threads;
 
 void rfs_cancel_set(const RfsCancel *cancel)
 {
@@ -30,7 +36,12 @@ bool rfs_wait(GCond *condition, GMutex *mutex, GError **error)
 {
     if (!rfs_keep_waiting(error))
         return false;
-    g_cond_wait_until(condition, mutex, g_get_monotonic_time() + 100 * G_TIME_SPAN_MILLISECOND);
+
+    int64_t end = g_get_monotonic_time() + (1 + waiting_threads++ / CROWD) * CHECK_INTERVAL;
+    if (current && current->waits_end_at)
+        end = MIN(end, current->waits_end_at);
+    g_cond_wait_until(condition, mutex, end);
+    waiting_threads--;
     return true;
 }
 

@@ -8,6 +8,7 @@ typedef struct {
     bool (*is_abandoned)(void *data); /* called from any thread that helps with the work */
     void *data;
     int64_t waits_end_at; /* see RfsDeadline; 0 for never */
+    bool is_speculative;  /* nobody has asked for the result yet */
 } RfsCancel;
 
 /* Applies to the calling thread until replaced. NULL means never; `cancel` is borrowed. */

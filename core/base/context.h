@@ -43,6 +43,7 @@ typedef struct {
     uint64_t prefetch; /* the most that any shard asks for; set before anything is read ahead */
     _Atomic unsigned open_passes;    /* see map_reduce.h */
     _Atomic unsigned open_pipelines; /* which share the budget for reading ahead */
+    _Atomic unsigned stretches;      /* that views keep; see gather.h */
     struct {
         RFS_CACHE_LINE_PADDING;
         _Atomic int64_t values[RFS_COUNTER_COUNT];
@@ -56,6 +57,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsContext, rfs_context_free)
 static inline void rfs_count(RfsContext *context, RfsCounter counter, int64_t amount)
 {
     context->counters[rfs_thread_slot()].values[counter] += amount;
+}
+
+static inline int64_t rfs_now(const RfsContext *context)
+{
+    return context->options.now();
 }
 
 int64_t rfs_counter_value(const RfsContext *context, RfsCounter counter);
@@ -76,12 +82,11 @@ uint64_t rfs_context_budget(const RfsContext *context);
 /* How many bytes to read ahead of one reader, within the memory cap. */
 uint64_t rfs_context_prefetch(const RfsContext *context);
 
-/* One piece of long work, which several threads may advance. */
+/* One long job, which several threads may advance. */
 typedef struct {
     const RfsContext *context;
     const char *activity;
-    uint64_t total;
-    _Atomic uint64_t done;
+    _Atomic uint64_t total, done;
 } RfsProgress;
 
 /* `progress` may be NULL. */

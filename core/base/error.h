@@ -14,9 +14,10 @@
 typedef enum {
     RFS_ERROR_USAGE,     /* an option is wrong */
     RFS_ERROR_SOURCE,    /* a source is not what it has to be */
-    RFS_ERROR_PATH,      /* the tree has no such name */
+    RFS_ERROR_PATH,      /* the tree has no such name, or a source does not exist */
     RFS_ERROR_LONG_NAME, /* no file system could have it */
     RFS_ERROR_IO,        /* the system refused, or a shard has changed */
+    RFS_ERROR_WITHHELD,  /* a server that answers will not give this one file as it was listed */
     RFS_ERROR_DAMAGE,    /* a record cannot be trusted */
     RFS_ERROR_STRICT,    /* there is damage, and the options forbid it */
     RFS_ERROR_INDEX,     /* a saved file is missing, damaged or cannot be written */
@@ -26,6 +27,9 @@ typedef enum {
 } RfsErrorCode;
 
 GQuark rfs_error_quark(void);
+
+/* What a file system answers for it. */
+int rfs_errno_of(const GError *error);
 
 /* Sets an error whose message ends with the text of the current errno. */
 void rfs_set_system_error(GError **error, RfsErrorCode code, const char *format, ...)

@@ -14,6 +14,10 @@
 /* A full cache frees this part of itself at once, so that the next buffers find room. */
 #define HEADROOM 64
 
+/* A table under this part of the cache frees little, though it may stand for a sort on disk. */
+#define SMALL_TABLE 256
+#define SLOW_LOAD (G_TIME_SPAN_SECOND / 2)
+
 static bool is_oversized(const RfsEviction *eviction, const RfsBlock *block)
 {
     return block->size > MAX(eviction->capacity / 2, RETIRED_BYTES);
@@ -52,7 +56,7 @@ static void free_victims(Victims *victims)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Victims, free_victims)
 
 /* An oversized block always breaks the cap. Without a moment's grace, it would be loaded again for
- * each piece that is read from it. */
+ * each portion that is read from it. */
 static void evict(Victims *victims, RfsBlock *block)
 {
     if ((is_oversized(victims->eviction, block) &&
@@ -70,6 +74,15 @@ static bool is_idle(const RfsBlock *block, int64_t now)
     return now - block->used_at >= MAX(IDLE_AFTER, 10 * block->load_time);
 }
 
+static bool is_precious(const Victims *victims, const RfsBlock *block)
+{
+    const RfsEviction *eviction = victims->eviction;
+
+    return block->queue == &eviction->costly && block->queue->bytes <= eviction->capacity / 2 &&
+           block->size < eviction->capacity / SMALL_TABLE && block->load_time >= SLOW_LOAD &&
+           !is_idle(block, victims->now);
+}
+
 /* Goes from the oldest block on, and gives a second chance to those that were used meanwhile. As
  * long as the queue holds at most `kept` bytes, it stops at a block that is not idle. */
 static void evict_from(Victims *victims, RfsBlockQueue *queue, uint64_t kept)
@@ -84,7 +97,7 @@ static void evict_from(Victims *victims, RfsBlockQueue *queue, uint64_t kept)
             requeue(block, queue);
         else if (queue->bytes <= kept && !is_idle(block, victims->now))
             break;
-        else
+        else if (!is_precious(victims, block))
             evict(victims, block);
     }
 }

@@ -7,7 +7,41 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define TEMPORARY_PREFIX ".unfinished-"
+#define TEMPORARY_NAME TEMPORARY_PREFIX "XXXXXX"
 #define ABANDONED_AFTER_SECONDS 86400
+
+bool rfs_temporary_create(RfsTemporary *temporary, const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, TEMPORARY_NAME, NULL);
+
+    if (g_mkdir_with_parents(folder, S_IRWXU) != 0)
+        return false;
+    temporary->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    temporary->path = temporary->fd < 0 ? NULL : g_steal_pointer(&path);
+    return temporary->path;
+}
+
+bool rfs_temporary_commit(RfsTemporary *temporary, const char *path)
+{
+    int fd = temporary->fd;
+
+    temporary->fd = -1;
+    if (close(fd) != 0 || rename(temporary->path, path) != 0)
+        return false;
+    g_clear_pointer(&temporary->path, g_free);
+    return true;
+}
+
+void rfs_temporary_clear(RfsTemporary *temporary)
+{
+    if (!temporary->path)
+        return;
+    if (temporary->fd >= 0)
+        close(temporary->fd);
+    unlink(temporary->path);
+    g_clear_pointer(&temporary->path, g_free);
+}
 
 bool rfs_write_at(int fd, uint64_t offset, RfsBytes bytes)
 {
@@ -41,8 +75,9 @@ char *rfs_read_small_file(const char *path, size_t *size, GError **error)
     FILE *file = fopen(path, "re");
 
     *size = file ? fread(content, 1, RFS_MAX_SIDE_FILE + 1, file) : 0;
-    bool ok =
-        (file && !ferror(file)) || rfs_fail_system(error, RFS_ERROR_SOURCE, "cannot read %s", path);
+    bool ok = (file && !ferror(file)) ||
+              rfs_fail_system(error, errno == EIO ? RFS_ERROR_IO : RFS_ERROR_SOURCE,
+                              "cannot read %s", path);
     if (file)
         fclose(file);
     if (!ok)
@@ -55,7 +90,7 @@ char *rfs_read_small_file(const char *path, size_t *size, GError **error)
 
 int rfs_open_nameless(const char *folder)
 {
-    g_autofree char *path = g_build_filename(folder, RFS_TEMPORARY_NAME, NULL);
+    g_autofree char *path = g_build_filename(folder, TEMPORARY_NAME, NULL);
     int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
 
     if (fd >= 0)
@@ -68,7 +103,7 @@ void rfs_sweep_temporaries(const char *folder)
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
 
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
-        if (!g_str_has_prefix(name, RFS_TEMPORARY_PREFIX))
+        if (!g_str_has_prefix(name, TEMPORARY_PREFIX))
             continue;
         g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;

@@ -6,9 +6,17 @@
 
 #include <sys/stat.h>
 
-/* Temporary files have this name. rfs_sweep_temporaries() removes any that is a day old. */
-#define RFS_TEMPORARY_PREFIX ".unfinished-"
-#define RFS_TEMPORARY_NAME RFS_TEMPORARY_PREFIX "XXXXXX"
+/* A private file that gets its name only when it is whole. Clearing it before that removes it. */
+typedef struct {
+    char *path; /* NULL if there is no such file */
+    int fd;
+} RfsTemporary;
+
+/* Each fails and sets errno. The first creates the folder if need be. */
+bool rfs_temporary_create(RfsTemporary *temporary, const char *folder);
+bool rfs_temporary_commit(RfsTemporary *temporary, const char *path);
+void rfs_temporary_clear(RfsTemporary *temporary);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsTemporary, rfs_temporary_clear)
 
 /* Each transfers all the bytes, or fails and sets errno. */
 bool rfs_write_at(int fd, uint64_t offset, RfsBytes bytes);
@@ -21,5 +29,5 @@ char *rfs_read_small_file(const char *path, size_t *size, GError **error);
  */
 int rfs_open_nameless(const char *folder);
 
-/* Removes the temporary files that killed processes left behind. */
+/* Removes the temporary files that killed processes left behind, once they are a day old. */
 void rfs_sweep_temporaries(const char *folder);

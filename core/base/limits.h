@@ -9,7 +9,8 @@
 #define RFS_MAX_RECORD_SIZE (((uint64_t)1 << 31) - 1)
 #define RFS_MAX_VIEW_RECORDS ((uint64_t)1 << 36)
 #define RFS_MAX_SNAPPY_BLOCK (64 * RFS_MIB)
-#define RFS_MAX_CHUNK_SIZE (256 * RFS_MIB)
+#define RFS_MAX_CHUNK_SIZE (256 * RFS_MIB) /* for one that has to be unpacked whole */
+#define RFS_MAX_CHUNK_RECORDS ((uint64_t)1 << 24)
 #define RFS_MAX_MEMBER_NAME 4096
 #define RFS_MAX_SHARDS 1000000
 #define RFS_MAX_FILES (4 * RFS_MAX_SHARDS) /* leaves room for an index file or two beside each */
@@ -20,6 +21,7 @@
 #define RFS_MAX_FEATURE_KEYS 65536
 #define RFS_MAX_KEY_SETS 1024
 #define RFS_MAX_CUTS 256
+#define RFS_MAX_LAZY_CUTS 4096
 #define RFS_MAX_WINDOW_STEPS ((uint64_t)1 << 20)
 #define RFS_MAX_SORTED ((uint64_t)1 << 31)
 #define RFS_MAX_MIX_WEIGHT 1000000

@@ -27,6 +27,16 @@ static inline uint64_t rfs_scale(uint64_t value, uint64_t numerator, uint64_t de
     return (uint64_t)((__uint128_t)value * numerator / denominator);
 }
 
+static inline uint64_t rfs_greatest_common_divisor(uint64_t a, uint64_t b)
+{
+    while (b) {
+        uint64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 static inline unsigned rfs_digit_count(uint64_t value)
 {
     unsigned digits = 1;

@@ -81,10 +81,15 @@ void rfs_put_quantity(GString *out, uint64_t count, const char *noun)
     g_string_append_printf(out, " %s%s", noun, count == 1 ? "" : "s");
 }
 
+int rfs_compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 char *rfs_replace(const char *text, const char *old, const char *new)
 {
-    g_auto(GStrv) pieces = g_strsplit(text, old, -1);
-    return g_strjoinv(new, pieces);
+    g_auto(GStrv) portions = g_strsplit(text, old, -1);
+    return g_strjoinv(new, portions);
 }
 
 bool rfs_eat(const char **text, const char *prefix)

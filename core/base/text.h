@@ -22,6 +22,9 @@ void rfs_put_signed(GString *out, int64_t value);
 /* Appends "1 shard" or "2 shards". */
 void rfs_put_quantity(GString *out, uint64_t count, const char *noun);
 
+/* For g_ptr_array_sort(). */
+int rfs_compare_texts(const void *a, const void *b);
+
 /* A copy of `text` with each `old` replaced. */
 char *rfs_replace(const char *text, const char *old, const char *new);
 

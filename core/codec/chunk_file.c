@@ -59,15 +59,27 @@ static bool read_data(RfsChunkFile *file, const RfsChunkHeader *header, RfsBytes
     return true;
 }
 
-bool rfs_chunk_file_check(RfsChunkFile *file, const RfsChunkHeader *header, GError **error)
+bool rfs_chunk_file_hash(RfsChunkFile *file, const RfsChunkHeader *header, bool *is_intact,
+                         GError **error)
 {
-    bool is_intact = true;
-    RfsBytes data;
+    size_t skipped = 0; /* of the chunk's header */
+    RfsHighwayHash hash;
 
-    if (header->data_size <= RFS_MAX_CHUNK_SIZE &&
-        !read_data(file, header, &data, &is_intact, error))
-        return false;
-    file->has_flaw |= !is_intact;
+    rfs_riegeli_hash_begin(&hash);
+    for (uint64_t at = header->start, size; at < header->data_end; at += size) {
+        size = MIN(RFS_RIEGELI_BLOCK_SIZE - at % RFS_RIEGELI_BLOCK_SIZE, header->data_end - at);
+
+        RfsParser block = {0};
+        if (!rfs_read_buffer_peek(&file->input, at, size, &block.rest, error))
+            return false;
+        block.rest.size = size;
+        file->has_flaw |= rfs_has_bad_block_header(at, block.rest);
+        if (at % RFS_RIEGELI_BLOCK_SIZE == 0)
+            rfs_take(&block, RFS_BLOCK_HEADER_SIZE);
+        skipped += rfs_take(&block, MIN(RFS_CHUNK_HEADER_SIZE - skipped, block.rest.size)).size;
+        rfs_highway_add(&hash, block.rest);
+    }
+    *is_intact = rfs_highway_end(&hash) == header->data_hash;
     return true;
 }
 
@@ -151,6 +163,21 @@ static bool read_footer(RfsChunkFile *file, GError **error)
     return true;
 }
 
+bool rfs_count_by_footer(RfsSource *source, bool *has_footer, uint64_t *count, GError **error)
+{
+    RfsChunkFile file;
+
+    rfs_chunk_file_init(&file, source);
+
+    bool ok = read_footer(&file, error);
+    *has_footer = file.footer_offset;
+    *count = 0;
+    for (unsigned i = 0; ok && i < file.listed->len; i++)
+        *count += MIN(g_array_index(file.listed, RfsListedChunk, i).count, RFS_MAX_CHUNK_RECORDS);
+    rfs_chunk_file_clear(&file);
+    return ok;
+}
+
 static int compare_listed(const void *a, const void *b)
 {
     return rfs_compare(((const RfsListedChunk *)a)->offset, ((const RfsListedChunk *)b)->offset);
@@ -169,7 +196,7 @@ static bool skip_by_footer(RfsChunkFile *file, uint64_t offset, uint64_t *next, 
     *next = file->base + end;
     *count = chunks[i].count;
     return end > chunks[i].offset && end <= file->footer_offset && *count &&
-           *count <= MIN(end - chunks[i].offset, RFS_MAX_CHUNK_SIZE / RFS_CHUNK_FRAMING);
+           *count <= MIN(end - chunks[i].offset, RFS_MAX_CHUNK_RECORDS);
 }
 
 /* Finds the first chunk after the lost one that a block header vouches for. `*is_next` says whether

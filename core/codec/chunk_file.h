@@ -33,11 +33,12 @@ static inline uint64_t rfs_chunk_frames_size(const RfsChunkHeader *header)
     return header->values_size + RFS_CHUNK_FRAMING * header->count;
 }
 
+/* Of a chunk that is unpacked whole. */
 bool rfs_chunk_is_past_limit(const RfsChunkHeader *header);
 
-/* Checks the hashes of a chunk whose content is not wanted. A failure is a flaw. */
-RFS_MUST_USE bool rfs_chunk_file_check(RfsChunkFile *file, const RfsChunkHeader *header,
-                                       GError **error);
+/* Checks the hashes of a chunk of any size, and keeps none of it. */
+RFS_MUST_USE bool rfs_chunk_file_hash(RfsChunkFile *file, const RfsChunkHeader *header,
+                                      bool *is_intact, GError **error);
 
 /* Writes the frames of a simple chunk within the limit to `*frames`, after the first `kept` bytes.
  * It makes room there only for a chunk that is intact. */
@@ -55,3 +56,7 @@ RFS_MUST_USE bool rfs_chunk_file_is_footer(RfsChunkFile *file, uint64_t offset, 
  * and else 1. */
 RFS_MUST_USE bool rfs_chunk_file_skip_lost(RfsChunkFile *file, uint64_t offset, uint64_t *next,
                                            uint64_t *count, GError **error);
+
+/* The number of records that the footer of an ArrayRecord file lists, if it has one. */
+RFS_MUST_USE bool rfs_count_by_footer(RfsSource *source, bool *has_footer, uint64_t *count,
+                                      GError **error);

@@ -1,6 +1,7 @@
 #include "codec/chunk_reads.h"
 
-#include "codec/riegeli_layout.h"
+#include "codec/chunk_slices.h"
+#include "codec/chunk_stream.h"
 #include "codec/simple_chunk.h"
 #include "storage/extents.h"
 #include "storage/read_buffer.h"
@@ -100,6 +101,10 @@ RfsBlock *rfs_load_chunk_span(RfsSource *source, RfsBytes seek_point, GError **e
 
     if (!size || size > RFS_SPAN_SIZE + RFS_MAX_CHUNK_SIZE)
         return rfs_fail_null(error, RFS_ERROR_INDEX, "%s: bad seek point", source->path);
+
+    RfsSpanPiece first = *(const RfsSpanPiece *)seek_point.data;
+    if (first.packed_size & RFS_SLICE_FLAG)
+        return rfs_load_chunk_slice(source, first, error);
 
     g_autoptr(RfsBlock) span = rfs_block_new(source->context->cache, size, error);
     if (!span ||

@@ -1,6 +1,6 @@
 #include "codec/codec.h"
 
-#include "codec/deflate_codecs.h"
+#include "codec/inflater.h"
 #include "codec/riegeli.h"
 #include "codec/snappy_blocks.h"
 
@@ -65,7 +65,7 @@ bool rfs_plan_piece_reads(const RfsSource *source, RfsBytes seek_point, RfsExten
 RfsUnpacker *rfs_unpacker_new(RfsSource *source, RfsCompression compression)
 {
     const RfsCodec *codec = rfs_codec(compression);
-    RfsUnpacker *unpacker = codec->new_unpacker(source);
+    RfsUnpacker *unpacker = codec->new_unpacker(source, compression);
 
     *unpacker = (RfsUnpacker){codec, .suspect = g_array_new(false, false, sizeof(RfsRange))};
     return unpacker;

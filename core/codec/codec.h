@@ -76,7 +76,7 @@ struct RfsCodec {
     /* What to call a marked file that holds no shard. NULL if the mark alone means nothing. */
     const char *stranger;
 
-    RfsUnpacker *(*new_unpacker)(RfsSource *source);
+    RfsUnpacker *(*new_unpacker)(RfsSource *source, RfsCompression compression);
     void (*free_unpacker)(RfsUnpacker *unpacker);
 
     /* Inflates the next span. With `most` below RFS_SPAN_SIZE, it may stop once it has that many
@@ -89,6 +89,13 @@ struct RfsCodec {
 
     /* NULL unless it has pieces. Reads that follow each other may share one. */
     bool (*read_pieces)(RfsSource *source, const RfsPieceRead *reads, size_t count, GError **error);
+
+    /* How many bytes before its span have to be unpacked to get there. NULL if that is always 0. */
+    uint64_t (*run_up)(RfsBytes seek_point);
+
+    /* Goes with that. While the result is held, the span after this one needs no new run-up. It may
+     * be NULL. */
+    RfsBlock *(*hold_place)(RfsSource *source, RfsBytes seek_point);
 
     /* The file has records of its own, with checksums, and they unpack to TFRecord frames. The
      * frame of a damaged one fails its checksum. An empty suspect range marks harmless damage. */

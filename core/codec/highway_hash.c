@@ -1,11 +1,7 @@
 #include "codec/highway_hash.h"
 
-#define LANES 4
+#define LANES RFS_HIGHWAY_LANES
 #define PACKET_SIZE (8 * (size_t)LANES)
-
-typedef struct {
-    uint64_t v0[LANES], v1[LANES], mul0[LANES], mul1[LANES];
-} State;
 
 static uint64_t swap_halves(uint64_t lane)
 {
@@ -29,7 +25,7 @@ static inline void add_zipped(uint64_t sum[2], const uint64_t pair[2])
               move_byte(pair, 8, 6) | move_byte(pair, 7, 7);
 }
 
-static void absorb(State *state, const uint8_t packet[PACKET_SIZE])
+static void absorb(RfsHighwayHash *state, const uint8_t packet[PACKET_SIZE])
 {
     for (size_t i = 0; i < LANES; i++) {
         state->v1[i] += state->mul0[i] + rfs_load64(packet + 8 * i);
@@ -49,7 +45,7 @@ static uint64_t rotate32(uint32_t value, size_t count)
 }
 
 /* `rest` has from 1 to 31 bytes. */
-static void absorb_rest(State *state, RfsBytes rest)
+static void absorb_rest(RfsHighwayHash *state, RfsBytes rest)
 {
     size_t odd = rest.size % 4, whole = rest.size - odd;
     uint8_t packet[PACKET_SIZE] = {0};
@@ -70,27 +66,46 @@ static void absorb_rest(State *state, RfsBytes rest)
     absorb(state, packet);
 }
 
-uint64_t rfs_highway_hash(const uint64_t key[4], RfsBytes bytes)
+void rfs_highway_begin(RfsHighwayHash *state, const uint64_t key[LANES])
 {
-    State state = {
+    *state = (RfsHighwayHash){
         .mul0 = {0xdbe6d5d5fe4cce2f, 0xa4093822299f31d0, 0x13198a2e03707344, 0x243f6a8885a308d3},
         .mul1 = {0x3bd39e10cb0ef593, 0xc0acf169b5f18a8c, 0xbe5466cf34e90c6c, 0x452821e638d01377},
     };
-
     for (size_t i = 0; i < LANES; i++) {
-        state.v0[i] = state.mul0[i] ^ key[i];
-        state.v1[i] = state.mul1[i] ^ swap_halves(key[i]);
+        state->v0[i] = state->mul0[i] ^ key[i];
+        state->v1[i] = state->mul1[i] ^ swap_halves(key[i]);
     }
-    for (; bytes.size >= PACKET_SIZE; bytes.data += PACKET_SIZE, bytes.size -= PACKET_SIZE)
-        absorb(&state, bytes.data);
-    if (bytes.size)
-        absorb_rest(&state, bytes);
+}
+
+void rfs_highway_add(RfsHighwayHash *state, RfsBytes bytes)
+{
+    RfsHighwayHash local = *state; /* which the bytes cannot alias, so it stays in registers */
+
+    for (size_t some; bytes.size; bytes.data += some, bytes.size -= some) {
+        some = MIN(bytes.size, PACKET_SIZE - local.rest_size);
+        if (some == PACKET_SIZE) {
+            absorb(&local, bytes.data);
+            continue;
+        }
+        memcpy(local.rest + local.rest_size, bytes.data, some);
+        local.rest_size = (local.rest_size + some) % PACKET_SIZE;
+        if (!local.rest_size)
+            absorb(&local, local.rest);
+    }
+    *state = local;
+}
+
+uint64_t rfs_highway_end(RfsHighwayHash *state)
+{
+    if (state->rest_size)
+        absorb_rest(state, rfs_bytes(state->rest, state->rest_size));
     for (int round = 0; round < 4; round++) {
         uint8_t packet[PACKET_SIZE];
 
         for (size_t i = 0; i < LANES; i++)
-            rfs_store64(packet + 8 * i, swap_halves(state.v0[i ^ 2]));
-        absorb(&state, packet);
+            rfs_store64(packet + 8 * i, swap_halves(state->v0[i ^ 2]));
+        absorb(state, packet);
     }
-    return state.v0[0] + state.v1[0] + state.mul0[0] + state.mul1[0];
+    return state->v0[0] + state->v1[0] + state->mul0[0] + state->mul1[0];
 }

@@ -51,7 +51,7 @@ typedef struct {
     bool in_part;
 } Inflater;
 
-RfsUnpacker *rfs_inflater_new(RfsSource *source, RfsCompression compression)
+static RfsUnpacker *new_inflater(RfsSource *source, RfsCompression compression)
 {
     Inflater *inflater = g_new0(Inflater, 1);
 
@@ -65,7 +65,7 @@ RfsUnpacker *rfs_inflater_new(RfsSource *source, RfsCompression compression)
     return &inflater->state;
 }
 
-void rfs_inflater_free(RfsUnpacker *unpacker)
+static void free_inflater(RfsUnpacker *unpacker)
 {
     Inflater *inflater = (Inflater *)unpacker;
 
@@ -315,8 +315,8 @@ static bool inflate_some(Inflater *inflater, size_t most, GError **error)
     return end_member(inflater, result == Z_STREAM_END, error);
 }
 
-bool rfs_inflater_next_span(RfsUnpacker *unpacker, size_t most, RfsBytes *span, GString *seek_point,
-                            GError **error)
+static bool next_span(RfsUnpacker *unpacker, size_t most, RfsBytes *span, GString *seek_point,
+                      GError **error)
 {
     Inflater *inflater = (Inflater *)unpacker;
     RfsCache *cache = inflater->source->context->cache;
@@ -346,3 +346,32 @@ bool rfs_inflater_next_span(RfsUnpacker *unpacker, size_t most, RfsBytes *span, 
         rfs_put_seek_point(g_string_truncate(seek_point, 0), &inflater->point);
     return true;
 }
+
+/* A magic with one flipped bit counts, so that later members can still be read. */
+static bool is_gzip(RfsBytes head)
+{
+    uint8_t magic[4] = {0};
+
+    memcpy(magic, head.data, MIN(head.size, 3));
+    return __builtin_popcount(rfs_load32(magic) ^ 0x088b1f) <= 1;
+}
+
+static bool is_zlib(RfsBytes head)
+{
+    return head.size > 1 && (head.data[0] & 0x8f) == 0x08 && !(head.data[1] & 0x20) &&
+           (head.data[0] << 8 | head.data[1]) % 31 == 0;
+}
+
+const RfsCodec rfs_codec_gzip = {
+    "gzip",        is_gzip,   "a gzip of something else", new_inflater,
+    free_inflater, next_span, rfs_span_inflate,
+};
+
+const RfsCodec rfs_codec_zlib = {
+    "zlib",    is_zlib,          "a zlib stream of something else", new_inflater, free_inflater,
+    next_span, rfs_span_inflate,
+};
+
+const RfsCodec rfs_codec_deflate = {
+    "deflate", NULL, NULL, new_inflater, free_inflater, next_span, rfs_span_inflate,
+};

@@ -5,8 +5,5 @@
 
 #include "codec/codec.h"
 
-/* These are as in RfsCodec. */
-RfsUnpacker *rfs_inflater_new(RfsSource *source, RfsCompression compression);
-void rfs_inflater_free(RfsUnpacker *unpacker);
-RFS_MUST_USE bool rfs_inflater_next_span(RfsUnpacker *unpacker, size_t most, RfsBytes *span,
-                                         GString *seek_point, GError **error);
+/* Deflate in its three wrappings: gzip, zlib, and none, as in a zip archive. */
+extern const RfsCodec rfs_codec_gzip, rfs_codec_zlib, rfs_codec_deflate;

@@ -3,12 +3,17 @@
 #include "codec/array_record.h"
 #include "codec/chunk_file.h"
 #include "codec/chunk_reads.h"
+#include "codec/chunk_slices.h"
+#include "codec/chunk_stream.h"
 
 #include <inttypes.h>
 
 /* A chunk of this size is worth caching, because it is likely to be read in several parts. */
 #define LARGE_CHUNK (128 * RFS_KIB)
 #define MAX_PIECES 1024
+
+/* A larger chunk is streamed, if its compression allows that. */
+#define MAX_HELD_CHUNK (2 * RFS_MIB)
 
 /* A footer is followed by padding to the end of a block, and by the postscript's block. */
 #define FOOTER_REACH (2 * RFS_RIEGELI_BLOCK_SIZE + RFS_CHUNK_HEADER_REACH)
@@ -20,6 +25,8 @@ typedef struct {
     uint64_t position;
     uint64_t first_offset; /* of a chunk with records, from the signature; or 0 */
     bool is_past_footer;
+    RfsChunkStream *stream; /* of the chunk at `position`, once its first slice is out */
+    uint64_t stream_end;
 
     /* The span so far. */
     RfsBlock *frames;
@@ -102,37 +109,123 @@ static bool check_readable(const Reader *reader, const RfsChunkHeader *header, G
         return rfs_fail(error, RFS_ERROR_SOURCE,
                         "%s: the chunk at byte %" PRIu64 " has the unknown type 0x%02x", path,
                         header->start, header->type);
-    return !rfs_chunk_is_past_limit(header) ||
+    return header->count <= RFS_MAX_CHUNK_RECORDS ||
            rfs_fail(error, RFS_ERROR_LIMIT,
-                    "%s: the chunk at byte %" PRIu64
-                    " is past the limit: a chunk must unpack to at most 256 MiB",
-                    path, header->start);
+                    "%s: the chunk at byte %" PRIu64 " is past the limit of 2^24 records", path,
+                    header->start);
 }
 
-/* A footer is also known by its content, since the postscript may be damaged or cut off. That of an
- * empty file says too little by itself. */
-static bool looks_like_footer(const Reader *reader, const RfsChunkHeader *header)
+static uint64_t size_of(const RfsChunkHeader *header)
 {
-    RfsBytes frames =
-        rfs_bytes(reader->frames->data + reader->filled, rfs_chunk_frames_size(header));
+    return MAX(rfs_chunk_frames_size(header), header->data_size);
+}
 
+/* A footer and a postscript are also known by their content, since damage may have hidden what
+ * leads to them. The footer of an empty file says too little by itself. `size` is that of the first
+ * of the chunk's frames, which have just been written. */
+static bool looks_like_end(const Reader *reader, const RfsChunkHeader *header, size_t size)
+{
+    RfsBytes frames = rfs_bytes(reader->frames->data + reader->filled, size);
+
+    if (header->start % RFS_RIEGELI_BLOCK_SIZE == 0 && rfs_postscript_footer_offset(frames))
+        return true;
     return (reader->first_offset ||
             (header->count == 1 && reader->source->size == 2 * RFS_RIEGELI_BLOCK_SIZE)) &&
            rfs_is_footer(frames, header->count, reader->first_offset);
 }
 
-static bool add_records(Reader *reader, const RfsChunkHeader *header, GError **error)
+static bool add_whole(Reader *reader, const RfsChunkHeader *header, GError **error)
 {
+    size_t size = rfs_chunk_frames_size(header);
     bool is_intact;
 
-    if (!check_readable(reader, header, error) ||
-        !rfs_chunk_file_unpack(&reader->file, header, &reader->frames, reader->filled, &is_intact,
+    if (rfs_chunk_is_past_limit(header))
+        return rfs_fail(error, RFS_ERROR_LIMIT,
+                        "%s: the chunk at byte %" PRIu64 " is past the limit: with snappy, a chunk "
+                        "must unpack to at most 256 MiB",
+                        reader->source->path, header->start);
+    if (!rfs_chunk_file_unpack(&reader->file, header, &reader->frames, reader->filled, &is_intact,
                                error))
         return false;
     if (!is_intact)
         return add_lost(reader, header->count, error);
-    if (!(reader->is_past_footer = looks_like_footer(reader, header)))
-        add_piece(reader, header->data_end - header->start, rfs_chunk_frames_size(header));
+    if (!(reader->is_past_footer = looks_like_end(reader, header, size)))
+        add_piece(reader, header->data_end - header->start, size);
+    return true;
+}
+
+/* A slice has a span to itself. */
+static bool unpack_slice(Reader *reader, size_t *size, GError **error)
+{
+    return rfs_make_room(reader->source->context->cache, &reader->frames, RFS_SPAN_SIZE, 0,
+                         error) &&
+           rfs_chunk_stream_next(reader->stream, reader->source, reader->frames->data, size, error);
+}
+
+static void add_unpacked_slice(Reader *reader, size_t size)
+{
+    add_piece(reader, RFS_SLICE_FLAG | (rfs_chunk_stream_position(reader->stream) - 1), size);
+    reader->is_full = true;
+    if (rfs_chunk_stream_has_ended(reader->stream)) {
+        g_clear_pointer(&reader->stream, rfs_chunk_stream_free);
+        reader->position = reader->stream_end;
+    }
+}
+
+/* Records of the chunk have gone out already, so it is too late to call it lost. */
+static bool add_slice(Reader *reader, GError **error)
+{
+    size_t size;
+
+    if (!unpack_slice(reader, &size, error)) {
+        g_prefix_error(error, "%s: at byte %" PRIu64 ": ", reader->source->path, reader->position);
+        return false;
+    }
+    add_unpacked_slice(reader, size);
+    return true;
+}
+
+/* No record may go out before the hash of the whole chunk is checked, so this reads it twice. */
+static bool begin_slices(Reader *reader, const RfsChunkHeader *header, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    bool is_intact;
+    size_t size = 0;
+
+    if (!rfs_chunk_file_hash(&reader->file, header, &is_intact, error))
+        return false;
+    if (!is_intact)
+        return add_lost(reader, header->count, error);
+    if (!rfs_chunk_stream_open(reader->source, header, &reader->stream, &cause) ||
+        (reader->stream && !unpack_slice(reader, &size, &cause))) {
+        g_clear_pointer(&reader->stream, rfs_chunk_stream_free);
+        return cause->code == RFS_ERROR_DAMAGE ? add_lost(reader, header->count, error)
+                                               : rfs_fail_with(error, &cause);
+    }
+    if (!reader->stream)
+        return add_whole(reader, header, error);
+    reader->stream_end = header->end;
+    if ((reader->is_past_footer = looks_like_end(reader, header, size)))
+        g_clear_pointer(&reader->stream, rfs_chunk_stream_free);
+    else
+        add_unpacked_slice(reader, size);
+    return true;
+}
+
+static bool add_records(Reader *reader, const RfsChunkHeader *header, GError **error)
+{
+    return check_readable(reader, header, error) &&
+           (size_of(header) > MAX_HELD_CHUNK ? begin_slices : add_whole)(reader, header, error);
+}
+
+/* For a chunk whose content is not wanted. */
+static bool check_hashes(Reader *reader, const RfsChunkHeader *header, GError **error)
+{
+    bool is_intact;
+
+    if (!rfs_chunk_file_hash(&reader->file, header, &is_intact, error))
+        return false;
+    reader->file.has_flaw |= !is_intact;
     return true;
 }
 
@@ -147,11 +240,11 @@ static bool take_chunk(Reader *reader, const RfsChunkHeader *header, GError **er
         reader->source->size - header->end <= FOOTER_REACH &&
         !rfs_chunk_file_is_footer(&reader->file, header->start, &reader->is_past_footer, error))
         return false;
-    if (header->count && !reader->is_past_footer
-            ? !add_records(reader, header, error)
-            : !rfs_chunk_file_check(&reader->file, header, error))
+    if (!(header->count && !reader->is_past_footer ? add_records : check_hashes)(reader, header,
+                                                                                 error))
         return false;
-    reader->position = header->end;
+    if (!reader->stream)
+        reader->position = header->end;
     return true;
 }
 
@@ -161,6 +254,8 @@ static bool step(Reader *reader, GError **error)
     RfsChunkHeader header;
     RfsHeaderState state;
 
+    if (reader->stream)
+        return add_slice(reader, error);
     if (reader->position >= reader->source->size) {
         stop_at_end(reader);
         return true;
@@ -171,7 +266,7 @@ static bool step(Reader *reader, GError **error)
         return pass_lost_header(reader, error);
     if (state == RFS_HEADER_CUT)
         reader->state.stop = reader->is_past_footer ? RFS_STOP_UNFINISHED : RFS_STOP_CUT;
-    else if (reader->filled && rfs_chunk_frames_size(&header) >= LARGE_CHUNK)
+    else if (reader->filled && size_of(&header) >= LARGE_CHUNK)
         reader->is_full = true;
     else
         return take_chunk(reader, &header, error);
@@ -207,7 +302,7 @@ static bool next_span(RfsUnpacker *unpacker, size_t most, RfsBytes *span, GStrin
     return true;
 }
 
-static RfsUnpacker *new_reader(RfsSource *source)
+static RfsUnpacker *new_reader(RfsSource *source, RfsCompression compression)
 {
     Reader *reader = g_new0(Reader, 1);
 
@@ -222,6 +317,7 @@ static void free_reader(RfsUnpacker *unpacker)
     Reader *reader = (Reader *)unpacker;
 
     rfs_chunk_file_clear(&reader->file);
+    g_clear_pointer(&reader->stream, rfs_chunk_stream_free);
     g_clear_pointer(&reader->frames, rfs_block_unref);
     g_array_unref(reader->pieces);
     g_free(reader);
@@ -234,5 +330,7 @@ const RfsCodec rfs_codec_riegeli = {
     .next_span = next_span,
     .load_span = rfs_load_chunk_span,
     .read_pieces = rfs_read_chunks,
+    .run_up = rfs_chunk_run_up,
+    .hold_place = rfs_hold_chunk_streams,
     .makes_frames = true,
 };

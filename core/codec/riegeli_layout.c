@@ -1,19 +1,27 @@
 #include "codec/riegeli_layout.h"
 
 #include "base/numbers.h"
-#include "codec/highway_hash.h"
 
 #define USABLE_SIZE (RFS_RIEGELI_BLOCK_SIZE - RFS_BLOCK_HEADER_SIZE)
 
 /* No file is this long, and sums of such sizes cannot overflow. */
 #define MAX_SIZE ((uint64_t)1 << 56)
 
-uint64_t rfs_riegeli_hash(RfsBytes bytes)
+void rfs_riegeli_hash_begin(RfsHighwayHash *state)
 {
     /* "Riegeli/records\n", twice. */
     static const uint64_t key[] = {0x2f696c6567656952, 0x0a7364726f636572, 0x2f696c6567656952,
                                    0x0a7364726f636572};
-    return rfs_highway_hash(key, bytes);
+    rfs_highway_begin(state, key);
+}
+
+uint64_t rfs_riegeli_hash(RfsBytes bytes)
+{
+    RfsHighwayHash state;
+
+    rfs_riegeli_hash_begin(&state);
+    rfs_highway_add(&state, bytes);
+    return rfs_highway_end(&state);
 }
 
 /* Both kinds of header begin with the hash of their rest. */

@@ -5,7 +5,7 @@
  * out, while offsets count them. */
 #pragma once
 
-#include "base/bytes.h"
+#include "codec/highway_hash.h"
 
 #define RFS_RIEGELI_BLOCK_SIZE ((uint64_t)65536)
 #define RFS_BLOCK_HEADER_SIZE 24
@@ -28,6 +28,7 @@ typedef struct {
     uint64_t values_size; /* of them all, unpacked */
 } RfsChunkHeader;
 
+void rfs_riegeli_hash_begin(RfsHighwayHash *state);
 uint64_t rfs_riegeli_hash(RfsBytes bytes);
 
 /* Whether a file begins with the signature, or with enough of it to be a damaged Riegeli file. */

@@ -8,7 +8,6 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#define FRAME_HEADER_SIZE 12
 #define MAX_SIZE_VARINT 5
 
 /* A claim of up to this many bytes for each stored one is plausible. Snappy can do no better. */
@@ -115,18 +114,13 @@ static bool parse_chunk(RfsBytes data, Chunk *chunk)
            parse_part(chunk, parser.rest, &chunk->values);
 }
 
-static bool fail_corrupt(GError **error)
-{
-    return rfs_fail(error, RFS_ERROR_DAMAGE, "a chunk does not unpack");
-}
-
 bool rfs_chunk_check_claim(RfsChunkDecoder *decoder, RfsBytes data, uint64_t values_size,
                            GError **error)
 {
     Chunk chunk;
 
     if (!parse_chunk(data, &chunk) || chunk.values.size != values_size)
-        return fail_corrupt(error);
+        return rfs_fail_corrupt_chunk(error);
     for (size_t room = RFS_MIB + PLAUSIBLE_EXPANSION * data.size; room < values_size; room *= 4) {
         g_autoptr(RfsBlock) trial = rfs_block_new(decoder->cache, room, error);
 
@@ -134,7 +128,7 @@ bool rfs_chunk_check_claim(RfsChunkDecoder *decoder, RfsBytes data, uint64_t val
             return false;
         if (chunk.decompress(decoder, chunk.values.packed, trial->data, &(size_t){room}) !=
             NEEDS_ROOM)
-            return fail_corrupt(error);
+            return rfs_fail_corrupt_chunk(error);
     }
     return true;
 }
@@ -148,7 +142,7 @@ static bool unpack_part(RfsChunkDecoder *decoder, const Chunk *chunk, Part part,
 /* The payload has to be in place. Returns the frame's end. */
 static uint8_t *surround(uint8_t *frame, size_t size)
 {
-    uint8_t *payload = frame + FRAME_HEADER_SIZE;
+    uint8_t *payload = frame + RFS_CHUNK_FRAME_HEAD;
 
     rfs_store64(frame, size);
     rfs_store32(frame + 8, rfs_masked_crc(rfs_bytes(frame, 8)));
@@ -166,7 +160,7 @@ static bool spread(RfsBytes sizes, RfsBytes values, uint8_t *frames)
 
         if (size_parser.failed || value_parser.failed)
             return false;
-        memmove(frames + FRAME_HEADER_SIZE, value.data, value.size);
+        memmove(frames + RFS_CHUNK_FRAME_HEAD, value.data, value.size);
         frames = surround(frames, value.size);
     }
     return !size_parser.rest.size && !value_parser.rest.size;
@@ -178,12 +172,12 @@ bool rfs_chunk_decode(RfsChunkDecoder *decoder, RfsBytes data, uint8_t *frames, 
     Chunk chunk;
 
     if (!parse_chunk(data, &chunk) || chunk.values.size > size)
-        return fail_corrupt(error);
+        return rfs_fail_corrupt_chunk(error);
 
     size_t framing = size - chunk.values.size;
     if (framing % RFS_CHUNK_FRAMING ||
         chunk.sizes.size > framing / RFS_CHUNK_FRAMING * MAX_SIZE_VARINT)
-        return fail_corrupt(error);
+        return rfs_fail_corrupt_chunk(error);
 
     uint8_t few_sizes[256];
     g_autoptr(RfsBlock) many_sizes = NULL;
@@ -196,7 +190,7 @@ bool rfs_chunk_decode(RfsChunkDecoder *decoder, RfsBytes data, uint8_t *frames, 
             unpack_part(decoder, &chunk, chunk.values, values) &&
             spread(rfs_bytes(sizes, chunk.sizes.size), rfs_bytes(values, chunk.values.size),
                    frames)) ||
-           fail_corrupt(error);
+           rfs_fail_corrupt_chunk(error);
 }
 
 void rfs_write_lost_frames(uint8_t *frames, size_t size)
@@ -209,9 +203,9 @@ void rfs_write_lost_frames(uint8_t *frames, size_t size)
 
 RfsBytes rfs_take_chunk_record(RfsParser *frames)
 {
-    RfsBytes header = rfs_take(frames, FRAME_HEADER_SIZE);
+    RfsBytes header = rfs_take(frames, RFS_CHUNK_FRAME_HEAD);
     RfsBytes payload = rfs_take(frames, header.size ? rfs_load64(header.data) : 0);
 
-    rfs_take(frames, RFS_CHUNK_FRAMING - FRAME_HEADER_SIZE);
+    rfs_take(frames, RFS_CHUNK_FRAMING - RFS_CHUNK_FRAME_HEAD);
     return payload;
 }

@@ -8,6 +8,7 @@
 
 /* What a frame adds to a record. */
 #define RFS_CHUNK_FRAMING 16
+#define RFS_CHUNK_FRAME_HEAD 12 /* the part of that before the record */
 
 /* Serves many chunks on one thread. Start from the cache and zeros. */
 typedef struct {
@@ -19,6 +20,11 @@ void rfs_chunk_decoder_clear(RfsChunkDecoder *decoder);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RfsChunkDecoder, rfs_chunk_decoder_clear)
 
 bool rfs_chunk_compression_is_known(RfsBytes data);
+
+static inline bool rfs_fail_corrupt_chunk(GError **error)
+{
+    return rfs_fail(error, RFS_ERROR_DAMAGE, "a chunk does not unpack");
+}
 
 /* The next two fail with RFS_ERROR_DAMAGE if the data is corrupt, and else only for lack of memory.
  */

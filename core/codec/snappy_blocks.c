@@ -245,7 +245,7 @@ static RfsBlock *load_span(RfsSource *source, RfsBytes seek_point, GError **erro
     return g_steal_pointer(&span);
 }
 
-static RfsUnpacker *new_reader(RfsSource *source)
+static RfsUnpacker *new_reader(RfsSource *source, RfsCompression compression)
 {
     Reader *reader = g_new0(Reader, 1);
 

@@ -1,15 +1,19 @@
 #include "collection/collection.h"
 
 #include "base/numbers.h"
+#include "collection/declared.h"
 #include "collection/indexing.h"
 #include "collection/meaning.h"
-#include "collection/steps/cut.h"
+#include "collection/published.h"
 #include "container/frame.h"
-#include "discovery/side_files.h"
+#include "discovery/leftovers.h"
 #include "discovery/split_names.h"
-#include "discovery/tfds.h"
 #include "discovery/warnings.h"
+#include "saved/manifest.h"
 #include "schema/type_options.h"
+#include "shard/deferral.h"
+#include "storage/downloads.h"
+#include "tensor/tensor_records.h"
 
 #include <inttypes.h>
 
@@ -23,45 +27,51 @@ static RfsCollection *new_collection(void)
     return collection;
 }
 
-RfsCollection *rfs_collection_new_derived(const RfsCollection *parent)
+RfsCollection *rfs_collection_new_derived(const RfsCollection *parent, const RfsDerivedKind *kind,
+                                          void *state)
 {
     RfsCollection *collection = new_collection();
 
     collection->parent = parent;
+    collection->kind = kind;
+    collection->state = state;
     collection->context = parent->context;
     collection->pool = parent->pool;
-    collection->store = parent->store;
+    collection->index_folder = parent->index_folder;
     collection->split_names = parent->split_names;
     collection->sets = parent->sets;
     collection->all_sources = parent->all_sources;
     collection->container = rfs_container_named("tfrecord", NULL);
-    collection->decoder = rfs_decoder_copy(&rfs_step_decoder);
+    collection->decoder = rfs_example_decoder_new();
     return collection;
 }
 
 static void free_sources(RfsCollection *collection)
 {
     g_clear_pointer(&collection->discoveries, g_array_unref);
+    g_clear_pointer(&collection->downloads, rfs_downloads_free);
+    g_clear_pointer(&collection->bounds, rfs_stats_free);
     g_clear_pointer(&collection->sets, g_ptr_array_unref);
     g_free(collection->split_names);
     g_free(collection->folder);
-    g_string_chunk_free(collection->strings);
-    rfs_store_free(collection->store);
+    rfs_index_folder_free(collection->index_folder);
     rfs_source_pool_free(collection->pool);
     rfs_context_free(collection->context);
 }
 
 void rfs_collection_free(RfsCollection *collection)
 {
+    g_clear_pointer(&collection->deferral, rfs_deferral_free);
     g_free(collection->why_no_boxes);
     g_clear_pointer(&collection->boxes, rfs_boxes_free);
     g_clear_pointer(&collection->classes, rfs_classes_free);
     g_clear_pointer(&collection->schema, rfs_schema_free);
     for (unsigned i = 0; i < collection->shards->len; i++)
-        if (collection->shards->pdata[i])
+        if (collection->shards->pdata[i] && !rfs_shard_is_stand_in(collection->shards->pdata[i]))
             rfs_shard_free(collection->shards->pdata[i]);
     g_ptr_array_unref(collection->shards);
-    g_clear_pointer(&collection->cutter, rfs_cutter_free);
+    if (collection->kind)
+        collection->kind->free_state(collection->state);
     g_clear_pointer(&collection->decoder, rfs_decoder_free);
     g_free(collection->first_records);
     g_array_unref(collection->splits);
@@ -75,16 +85,22 @@ bool rfs_collection_number_records(RfsCollection *collection, GError **error)
 {
     collection->first_records = g_new0(uint64_t, collection->shards->len + 1);
     for (size_t i = 0; i < collection->shards->len; i++) {
-        const RfsShardInfo *info = &rfs_collection_shard(collection, i)->info;
-        collection->first_records[i + 1] = collection->count += info->count;
-        collection->payload_bytes += info->payload_bytes;
+        const RfsShard *shard = rfs_collection_shard(collection, i);
+
+        collection->first_records[i + 1] = collection->count += shard->count;
         collection->inflated_bytes +=
-            rfs_shard_is_compressed(rfs_collection_shard(rfs_collection_root(collection), i))
-                ? info->size
-                : 0;
+            rfs_shard_is_compressed(rfs_shard_root(shard)) ? shard->size : 0;
+        if (collection->is_lazy) {
+            collection->payload_bytes +=
+                shard->size - MIN(shard->size, shard->count * RFS_FRAMING_SIZE);
+            continue;
+        }
+
+        const RfsShardInfo *info = shard->info;
+        collection->payload_bytes += info->payload_bytes;
         collection->has_damage |= info->damage_count > 0;
-        for (size_t j = 0; j < info->damage_count; j++)
-            collection->damaged_count += info->damage[j].count;
+        collection->may_hide_records |= rfs_shard_may_hide_records(info);
+        collection->damaged_count += info->count - rfs_shard_sound_count(info);
     }
     return collection->count <= RFS_MAX_VIEW_RECORDS ||
            rfs_fail(error, RFS_ERROR_LIMIT, "the sources are past the limit of 2^36 records");
@@ -97,9 +113,12 @@ static bool read_options(RfsCollection *collection, const RfsOptions *options, G
     if (!collection->container->holds_messages && (options->proto || options->message))
         return rfs_fail(error, RFS_ERROR_USAGE, "--format %s excludes --proto and --message",
                         options->format);
-    return rfs_check_type_options(options->types, error) &&
-           (collection->decoder = rfs_decoder_new(options, error)) &&
-           (collection->sets = rfs_value_sets_read(options->sets, error));
+    if (!rfs_check_type_options(options->types, error) ||
+        !(collection->decoder = rfs_decoder_new(options, error)))
+        return false;
+    if (!collection->decoder->message)
+        rfs_decode_tensor_records(collection->decoder);
+    return (collection->sets = rfs_value_sets_read(options->sets, error));
 }
 
 static char *common_folder(const GPtrArray *shards, char *const *sources)
@@ -130,13 +149,15 @@ static RfsCollection *gather(const RfsOptions *options, char *const *sources, ui
     RfsContext *context = collection->context = rfs_context_new(options);
 
     collection->pool = rfs_source_pool_new(context);
-    collection->store = rfs_store_new(collection->pool);
-    collection->strings = g_string_chunk_new(256);
-    if (!read_options(collection, options, error) || !rfs_store_check(collection->store, error) ||
+    collection->index_folder = rfs_index_folder_new(collection->pool);
+    if (!read_options(collection, options, error) ||
+        !rfs_index_folder_check(collection->index_folder, error) ||
         !rfs_index_sources(collection, sources, part, parts, error))
         return NULL;
-    if (parts == 1)
-        rfs_drop_side_files(collection->discoveries, collection->shards, &collection->notes);
+    if (parts == 1 && !collection->is_lazy &&
+        !rfs_drop_leftovers(collection->discoveries, collection->shards, &collection->notes, error))
+        return NULL;
+    collection->split_names = g_new0(const char *, collection->shards->len);
     for (size_t i = 0; i < collection->shards->len; i++)
         context->prefetch =
             MAX(context->prefetch, rfs_collection_shard(collection, i)->cost.prefetch);
@@ -165,39 +186,43 @@ void rfs_collection_count_splits(RfsCollection *collection)
 {
     for (unsigned i = 0; i < collection->shards->len; i++)
         if (collection->split_names[i])
-            count_split(collection->splits,
-                        (RfsSplit){collection->split_names[i],
-                                   rfs_collection_shard(collection, i)->info.count});
+            count_split(collection->splits, (RfsSplit){collection->split_names[i],
+                                                       rfs_collection_shard(collection, i)->count});
 }
 
 static RfsSource strictest_source(const RfsCollection *collection)
 {
-    const mode_t everybody = S_IRGRP | S_IROTH;
-    RfsSource all = {collection->context, .path = "the collection", .readers = everybody,
-                     .group = rfs_collection_shard(collection, 0)->source->group};
-    bool has_one_group = true;
+    RfsSource all = {collection->context, .path = "the collection",
+                     .access = rfs_collection_shard(collection, 0)->source->access};
 
-    for (size_t i = 0; i < collection->shards->len; i++) {
-        const RfsSource *source = rfs_collection_shard(collection, i)->source;
-        all.readers &= source->readers;
-        has_one_group &= source->group == all.group;
-    }
-    all.readers = has_one_group || all.readers == everybody ? all.readers : 0;
+    for (size_t i = 1; i < collection->shards->len; i++)
+        all.access =
+            rfs_access_meet(all.access, rfs_collection_shard(collection, i)->source->access);
     return all;
 }
 
 /* Works out splits, warnings and meaning. */
 static bool interpret(RfsCollection *collection, GError **error)
 {
-    GPtrArray *shards = collection->shards;
-    RfsNotes *notes = &collection->notes;
-
-    rfs_tfds_apply(shards, collection->split_names, collection->strings, notes);
-    rfs_name_splits(collection->discoveries, collection->split_names, notes);
-    rfs_check_shards(shards, collection->split_names, notes);
+    for (unsigned i = 0; i < collection->shards->len; i++)
+        collection->split_names[i] = g_array_index(collection->discoveries, RfsDiscovery, i).split;
+    if (!collection->is_lazy)
+        rfs_check_shards(collection->discoveries, collection->shards, &collection->notes);
+    if (!rfs_check_complete(collection, error))
+        return false;
+    rfs_find_bounds(collection);
     rfs_collection_count_splits(collection);
     collection->all_sources = strictest_source(collection);
-    return rfs_find_meaning(collection, error);
+    if (!(collection->context->options.joins ? rfs_find_keys : rfs_find_meaning)(collection, error))
+        return false;
+    for (unsigned i = 0; !collection->is_lazy && i < collection->shards->len; i++)
+        rfs_shard_note_index(rfs_collection_shard(collection, i));
+    if (collection->shards->len == 1 &&
+        rfs_manifest_use(collection->index_folder) == RFS_MANIFEST_OWN)
+        rfs_manifest_drop(collection->index_folder); /* which would save nothing */
+    rfs_note_published(collection);
+    rfs_defer_published(collection);
+    return rfs_manifest_save(collection->index_folder, &collection->all_sources, error);
 }
 
 static bool check_damage(const RfsCollection *collection, GError **error)
@@ -210,8 +235,8 @@ static bool check_damage(const RfsCollection *collection, GError **error)
     g_autoptr(GString) first = g_string_new(NULL);
     for (size_t i = 0; !first->len; i++) {
         const RfsShard *shard = rfs_collection_shard(collection, i);
-        if (shard->info.damage_count)
-            rfs_put_damage(first, shard, shard->info.damage);
+        if (shard->info->damage_count)
+            rfs_put_damage(first, shard, shard->info->damage);
     }
     if (is_strict)
         return rfs_fail(error, RFS_ERROR_STRICT, "%s (refused because of --strict)", first->str);
@@ -232,7 +257,7 @@ RfsCollection *rfs_collection_verify(const RfsOptions *options, char *const *sou
 {
     RfsOptions rebuilding = *options;
 
-    rebuilding.rebuild = true;
+    rebuilding.rebuild = rebuilding.partial = true;
     g_autoptr(RfsCollection) collection = gather(&rebuilding, sources, 0, 1, error);
     return collection && interpret(collection, error) ? g_steal_pointer(&collection) : NULL;
 }
@@ -242,11 +267,42 @@ RfsCollection *rfs_collection_open_share(const RfsOptions *options, char *const 
 {
     g_autoptr(RfsCollection) collection = gather(options, sources, part, parts, error);
 
-    if (!collection || (options->strict && !check_damage(collection, error)) ||
-        !rfs_schema_load(collection->context, collection->shards, collection->decoder,
-                         &collection->notes, &collection->schema, error))
+    if (!collection || (options->strict && !check_damage(collection, error)))
         return NULL;
-    return g_steal_pointer(&collection);
+
+    /* Collecting them upgrades old indexes. */
+    g_autoptr(RfsStats) stats =
+        rfs_collect_stats(collection->context, collection->shards, error).stats;
+    return stats ? g_steal_pointer(&collection) : NULL;
+}
+
+bool rfs_has_tensor_records(const RfsCollection *collection)
+{
+    for (size_t i = 0; !collection->is_lazy && i < collection->shards->len; i++)
+        if (rfs_collection_shard(collection, i)->info->flags & RFS_SHARD_TENSOR_RECORDS)
+            return true;
+    return false;
+}
+
+unsigned rfs_collection_split_number(const RfsCollection *collection, size_t shard)
+{
+    const GArray *splits = collection->splits;
+    unsigned number = 0;
+
+    while (number < splits->len && g_strcmp0(g_array_index(splits, RfsSplit, number).name,
+                                             collection->split_names[shard]) != 0)
+        number++;
+    return number;
+}
+
+const RfsSplit *rfs_collection_training_split(const RfsCollection *collection)
+{
+    for (unsigned i = 0; i < collection->splits->len; i++) {
+        const RfsSplit *split = &g_array_index(collection->splits, RfsSplit, i);
+        if (rfs_split_use(split->name) == RFS_USE_TRAINING)
+            return split;
+    }
+    return NULL;
 }
 
 RfsShard *rfs_collection_shard_of(const RfsCollection *collection, uint64_t record)
@@ -261,19 +317,15 @@ bool rfs_collection_locate(const RfsCollection *collection, uint64_t number, Rfs
 {
     RfsShard *shard = (RfsShard *)cursor->shard;
 
-    if (!shard || number - collection->first_records[shard->number] >= shard->info.count)
+    if (!shard || number - collection->first_records[shard->number] >= shard->count)
         shard = rfs_collection_shard_of(collection, number);
     return rfs_shard_locate(shard, number - collection->first_records[shard->number], cursor,
                             record, error);
 }
 
-void rfs_put_collection_recipe(GString *out, const RfsCollection *collection)
+bool rfs_collection_index(const RfsCollection *collection, const GPtrArray *shards, GError **error)
 {
-    rfs_put_varint(out, collection->shards->len);
-    for (size_t i = 0; i < collection->shards->len; i++) {
-        rfs_put_digest(out, &rfs_collection_shard(collection, i)->index.name);
-        rfs_put_digest(out, &rfs_collection_shard(collection, i)->index.content);
-    }
+    return !collection->is_lazy || rfs_shards_open(shards, error);
 }
 
 uint64_t rfs_collection_frame_size(const RfsCollection *collection)
@@ -290,7 +342,7 @@ void rfs_put_damage(GString *out, const RfsShard *shard, const RfsDamage *damage
         g_string_append_printf(out, " to %" PRIu64, damage->record + damage->count - 1);
     g_string_append_printf(out, " at offset %" PRIu64 ": %s", damage->offset,
                            rfs_damage_describe(damage->cause));
-    if (damage->cause == RFS_DAMAGE_TORN && damage->record + 1 == shard->info.count &&
+    if (damage->cause == RFS_DAMAGE_TORN && damage->record + 1 == shard->count &&
         rfs_source_is_newer_than(shard->source, 10 * G_TIME_SPAN_MINUTE))
         rfs_put_text(out, "; the shard was written in the last minutes, so it may be unfinished");
 }

@@ -1,13 +1,19 @@
 #include "collection/meaning.h"
 
+#include "collection/declared.h"
+#include "collection/label_survey.h"
 #include "collection/picture_range.h"
-#include "collection/steps/step_collection.h"
 #include "discovery/beside.h"
-#include "schema/declared_types.h"
-#include "schema/earth_engine.h"
+#include "metadata/declared_types.h"
+#include "metadata/earth_engine.h"
+#include "schema/image_role.h"
 #include "schema/roles.h"
+#include "schema/step_keys.h"
 #include "schema/type_options.h"
 #include "schema/typing.h"
+#include "storage/neighbours.h"
+
+#define NOT_DECLARED " are not declared; give --class-names, or --scan to find them"
 
 /* The error for a collection with no record that the decoder reads. */
 static bool fail_undecodable(const RfsCollection *collection, RfsShard *shard, GError **error)
@@ -32,13 +38,14 @@ static bool fail_undecodable(const RfsCollection *collection, RfsShard *shard, G
 
 static bool check_decoding(RfsCollection *collection, GError **error)
 {
+    g_autoptr(GPtrArray) shards = rfs_surveyed_shards(collection);
     RfsShard *foreign = NULL;
 
-    for (size_t i = 0; i < collection->shards->len; i++) {
-        RfsShard *shard = rfs_collection_shard(collection, i);
-        if (rfs_shard_has_examples(shard))
+    for (size_t i = 0; i < shards->len; i++) {
+        RfsShard *shard = shards->pdata[i];
+        if (shard->has_examples)
             return true;
-        foreign = foreign || !shard->info.stray_count ? foreign : shard;
+        foreign = foreign || !shard->info->stray_count ? foreign : shard;
     }
     if (foreign && collection->decoder->message)
         return fail_undecodable(collection, foreign, error);
@@ -52,76 +59,181 @@ static bool declare_keys(RfsCollection *collection, GError **error)
     const RfsOptions *options = &collection->context->options;
     RfsSchema *schema = collection->schema;
 
-    if (collection->parent) {
-        rfs_inherit_meaning(collection);
+    if (rfs_collection_is_cut(collection)) {
+        collection->kind->inherit_meaning(collection);
         return true;
     }
     if (!rfs_apply_type_options(schema, collection->shards, options->types, error))
         return false;
-    if (schema) {
-        rfs_apply_declared_types(schema, collection->shards, &collection->notes);
+    if (schema && !rfs_apply_declared_types(schema, collection->shards, &collection->notes, error))
+        return false;
+    if (schema)
         rfs_apply_mixer_files(schema, collection->shards, &collection->notes);
-    }
     return rfs_choose_step_keys(schema, options->steps, error);
+}
+
+/* It takes a pass over the records, so it is done only for a label that classes/ could use. */
+static bool mark_one_hot_label(RfsCollection *collection, GError **error)
+{
+    const char *given = collection->context->options.label_key;
+    const char *const *names = given ? (const char *[]){given, NULL} : rfs_usual_label_keys;
+
+    for (; *names; names++) {
+        RfsKey *key = rfs_schema_find_text(collection->schema, rfs_bytes_of_text(*names));
+        RfsHotness hotness;
+
+        if (!key || !(given || (!collection->is_lazy && rfs_may_have_image(collection->schema))))
+            continue;
+        if (!rfs_find_hotness(collection, key, &hotness, error))
+            return false;
+        key->is_one_hot = hotness == RFS_HOTNESS_ONE;
+    }
+    return true;
+}
+
+bool rfs_find_keys(RfsCollection *collection, GError **error)
+{
+    g_autoptr(GPtrArray) expected = rfs_collection_is_cut(collection) && !collection->count
+                                        ? collection->kind->expected_keys(collection)
+                                        : NULL;
+
+    RfsCollectedStats collected = rfs_collection_stats(collection, error);
+    if (!collected.stats)
+        return false;
+    collection->schema = rfs_schema_new(collection->context, collected, collection->shards,
+                                        collection->decoder, expected, &collection->notes);
+    return true;
 }
 
 static bool find_schema(RfsCollection *collection, GError **error)
 {
     RfsNotes *notes = &collection->notes;
 
-    if (!rfs_schema_load(collection->context, collection->shards, collection->decoder, notes,
-                         &collection->schema, error) ||
-        !declare_keys(collection, error))
+    if (!rfs_find_keys(collection, error) || !declare_keys(collection, error))
         return false;
-    if (collection->schema)
-        rfs_finish_typing(collection->schema, collection->count - collection->damaged_count);
-    return rfs_assign_roles(collection->schema, &collection->context->options, notes, error) &&
-           (!collection->schema ||
-            rfs_check_picture_range(collection, collection->schema->image, notes, error));
+
+    RfsSchema *schema = collection->schema;
+    if (schema)
+        rfs_finish_typing(schema, collection->count - collection->damaged_count);
+    if ((schema && !mark_one_hot_label(collection, error)) ||
+        !rfs_assign_roles(schema, &collection->context->options, notes, error))
+        return false;
+    return !schema || !schema->picture ||
+           rfs_choose_shades(collection, schema->image, schema->picture, error);
+}
+
+/* The paths of the files that name the values of a label, whether of records or of boxes. */
+static GPtrArray *find_names_files(const RfsCollection *collection, const RfsKey *label)
+{
+    const char *given = collection->context->options.class_names;
+    GPtrArray *paths = given ? g_ptr_array_new_with_free_func(g_free)
+                             : rfs_find_labels_files(collection->shards, label->stats.key);
+
+    if (given)
+        g_ptr_array_add(paths, g_strdup(given));
+    if (paths->len || !collection->boxes || label != collection->boxes->label)
+        return paths;
+    g_ptr_array_unref(paths);
+    return rfs_find_label_maps(collection->shards);
+}
+
+static RfsNamesFiles names_files(const RfsCollection *collection, const GPtrArray *paths)
+{
+    return (RfsNamesFiles){collection->pool, paths, collection->context->options.class_names};
 }
 
 static bool find_boxes(RfsCollection *collection, GError **error)
 {
-    const char *given = collection->context->options.class_names;
-    GPtrArray *shards = collection->shards;
-    RfsNotes *notes = &collection->notes;
-    g_autofree char *beside = NULL;
+    g_autoptr(GPtrArray) shards = rfs_surveyed_shards(collection);
 
-    if (!rfs_boxes_load(collection->context, shards, collection->schema, notes, &collection->boxes,
-                        &collection->why_no_boxes, error))
+    if (!rfs_boxes_load(collection->context, shards, collection->schema, &collection->notes,
+                        &collection->boxes, &collection->why_no_boxes, error))
         return false;
     if (!collection->boxes)
         return true;
-    if (!given && !(beside = rfs_find_labels_file(shards, collection->boxes->label->stats.key)))
-        beside = rfs_find_label_map(shards, notes);
-    return rfs_boxes_name(collection->boxes,
-                          (RfsNamesFile){collection->pool, given ? given : beside, given}, notes,
-                          error);
+
+    g_autoptr(GPtrArray) paths = find_names_files(collection, collection->boxes->label);
+    if (!rfs_boxes_name(collection->boxes, names_files(collection, paths), &collection->notes,
+                        error))
+        return false;
+    if (!shards->len && !collection->boxes->categories->len) {
+        g_clear_pointer(&collection->boxes, rfs_boxes_free);
+        collection->why_no_boxes = g_strdup("the labels of the boxes" NOT_DECLARED);
+    }
+    return true;
+}
+
+static bool has_integer_label(const RfsSchema *schema)
+{
+    const RfsKey *label = schema ? schema->label : NULL;
+    return label && (label->is_one_hot || rfs_key_kind(label) == RFS_KIND_INT64);
+}
+
+static RfsLabelSet *find_labels(const RfsCollection *collection, RfsNamesFiles files,
+                                GError **error)
+{
+    const RfsKey *key = collection->schema->label;
+
+    g_autoptr(GPtrArray) shards = rfs_surveyed_shards(collection);
+    if (key->is_one_hot || !shards->len)
+        return rfs_label_set_new();
+
+    g_autoptr(RfsLabelSet) labels =
+        rfs_load_labels(collection->context, shards, collection->schema, error);
+    bool is_of_tfds = key->purpose.is_class_label || (files.paths->len && !files.is_given) ||
+                      rfs_collection_shard(collection, 0)->side_folder;
+    if (!labels || (rfs_key_kind(key) == RFS_KIND_INT64 &&
+                    !rfs_add_negative_labels(collection, shards, is_of_tfds, labels, error)))
+        return NULL;
+    return g_steal_pointer(&labels);
+}
+
+/* Whether metadata declares an integer label with no classes, and no classes/ could show any. */
+static bool is_mere_number(const RfsCollection *collection, const GPtrArray *names_paths)
+{
+    const RfsKey *label = collection->schema->label;
+
+    return collection->bounds && rfs_collection_shard(collection, 0)->side_folder &&
+           rfs_key_kind(label) == RFS_KIND_INT64 && !label->is_one_hot &&
+           !label->purpose.is_class_label && !names_paths->len && !collection->schema->image;
 }
 
 static bool find_classes(RfsCollection *collection, GError **error)
 {
-    const char *given = collection->context->options.class_names;
-    const RfsKey *label = collection->schema ? collection->schema->label : NULL;
-    g_autofree char *beside =
-        label ? rfs_find_labels_file(collection->shards, label->stats.key) : NULL;
+    const RfsOptions *options = &collection->context->options;
+    const RfsSchema *schema = collection->schema;
+    bool may_be_for_steps = rfs_collection_is_cut(collection) ||
+                            (options->label_key && rfs_has_step_keys(schema, NULL));
 
-    bool may_be_for_steps = collection->parent || (collection->context->options.label_key &&
-                                                   rfs_has_step_keys(collection->schema, NULL));
-
-    if (given && !collection->boxes && !may_be_for_steps &&
-        (!label || rfs_key_kind(label) != RFS_KIND_INT64))
+    if (options->class_names && !collection->boxes && !may_be_for_steps &&
+        !has_integer_label(schema))
         return rfs_fail(error, RFS_ERROR_SOURCE,
                         "--class-names needs an integer label; choose one with --label");
-    return rfs_classes_load(collection->context, collection->shards, collection->schema,
-                            (RfsNamesFile){collection->pool, given ? given : beside, given},
-                            &collection->notes, &collection->classes, error);
+    if (!schema || !schema->label)
+        return true;
+
+    g_autoptr(GPtrArray) paths = find_names_files(collection, schema->label);
+    if (is_mere_number(collection, paths))
+        return true;
+
+    RfsLabelSet *labels = find_labels(collection, names_files(collection, paths), error);
+    if (!labels || !rfs_classes_load(schema, labels, names_files(collection, paths),
+                                     &collection->notes, &collection->classes, error))
+        return false;
+    if (collection->is_lazy && !collection->classes && schema->image)
+        rfs_remark(&collection->notes, "there is no classes/: the classes" NOT_DECLARED);
+    collection->has_closed_classes = collection->is_lazy && collection->classes;
+    return true;
 }
 
 bool rfs_find_meaning(RfsCollection *collection, GError **error)
 {
+    /* Steps are cut long after the start, so an outage from before then must not fail them. */
+    unsigned outages = rfs_collection_is_cut(collection) ? rfs_outage_count(collection->pool) : 0;
+
     return check_decoding(collection, error) && find_schema(collection, error) &&
-           find_boxes(collection, error) && find_classes(collection, error);
+           find_boxes(collection, error) && find_classes(collection, error) &&
+           rfs_check_no_outage(collection->pool, outages, error);
 }
 
 static void put_boxes(GString *out, const RfsBoxes *boxes)
@@ -149,6 +261,10 @@ void rfs_put_meaning(GString *out, const RfsCollection *collection)
     }
     if (schema && schema->picture)
         rfs_put_varint(out, schema->picture->has_planes);
+    if (schema && schema->picture && schema->image->typing->form.dtype != RFS_DTYPE_UINT8) {
+        rfs_put(out, rfs_bytes(&schema->picture->shades, sizeof(RfsShades)));
+        rfs_put_varint(out, schema->picture->clamps);
+    }
     if (schema && schema->sound)
         rfs_put_varint(out, schema->sound->sample_rate);
     if (collection->boxes)

@@ -1,7 +1,6 @@
 #include "collection/picture_range.h"
 
 #include "base/numbers.h"
-#include "schema/image_role.h"
 #include "shard/verified_reads.h"
 #include "tensor/elements.h"
 
@@ -11,8 +10,8 @@
 #define MAX_BYTES (32 * RFS_MIB)
 #define BATCH 1024
 
-/* Resizing and noise take values a little past both ends, which does no harm. */
-#define MAX_OVERSHOOT 0.5
+/* Resizing and noise take values a little past both ends, by up to this part of their extent. */
+#define OVERSHOOT 0.15
 
 typedef struct {
     double least, most;
@@ -64,19 +63,33 @@ static bool sample(const RfsCollection *collection, const RfsKey *key, Extremes 
     return true;
 }
 
-bool rfs_check_picture_range(const RfsCollection *collection, const RfsKey *key, RfsNotes *notes,
-                             GError **error)
+static bool holds(RfsShades shades, Extremes extremes)
 {
+    double extent = MIN(shades.white - shades.black, extremes.most - extremes.least);
+
+    if (extremes.most <= 2 && shades.white > 2) /* which would show nothing but black */
+        return false;
+    return extremes.least >= shades.black - OVERSHOOT * extent &&
+           extremes.most <= shades.white + OVERSHOOT * extent;
+}
+
+bool rfs_choose_shades(const RfsCollection *collection, const RfsKey *key, RfsPresenter *picture,
+                       GError **error)
+{
+    static const RfsShades usual[] = {{0, 1}, {-1, 1}, {0, 255}};
+    RfsShades given = collection->context->options.image_range;
     Extremes extremes = {INFINITY, -INFINITY};
 
-    if (!key || !rfs_key_picture(key) || key->typing->form.dtype == RFS_DTYPE_UINT8)
+    if (key->typing->form.dtype == RFS_DTYPE_UINT8)
         return true;
+    if ((picture->clamps = given.black < given.white)) {
+        picture->shades = given;
+        return true;
+    }
     if (!sample(collection, key, &extremes, error))
         return false;
-    if (extremes.least < -MAX_OVERSHOOT || extremes.most > 1 + MAX_OVERSHOOT)
-        rfs_warn(notes,
-                 "%s runs from %g to %g in a sample of the records, but its pictures show 0 and "
-                 "less as black, and 1 and more as white; tensors/%s/ has the values",
-                 key->name, extremes.least, extremes.most, key->name);
+    for (size_t i = G_N_ELEMENTS(usual); i-- && extremes.least <= extremes.most;)
+        if (holds(usual[i], extremes))
+            picture->shades = usual[i];
     return true;
 }

@@ -1,9 +1,9 @@
-/* A picture of floats is shown from 0 to 1, so one in other units comes out white or black. */
+/* Which floats a picture shows as black and as white. */
 #pragma once
 
 #include "collection/collection.h"
 
-/* Warns if `key`, which may be NULL, holds such pictures, judging by a few records from all over
- * the collection. */
-RFS_MUST_USE bool rfs_check_picture_range(const RfsCollection *collection, const RfsKey *key,
-                                          RfsNotes *notes, GError **error);
+/* Sets the shades of `picture`, which shows `key`: as the options say, or else to the first of the
+ * usual ranges that holds the values of some records. It does nothing for a key of bytes. */
+RFS_MUST_USE bool rfs_choose_shades(const RfsCollection *collection, const RfsKey *key,
+                                    RfsPresenter *picture, GError **error);

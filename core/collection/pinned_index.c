@@ -28,16 +28,21 @@ static void unpin(RfsBlock *table)
             rfs_block_unref(*slot);
 }
 
-RfsBlock *rfs_pinned_index(const RfsCollection *collection)
+bool rfs_index_can_be_pinned(const RfsCollection *collection)
 {
-    static const RfsBlockKind tables = {make_table, .clear = unpin};
-    const RfsContext *context = collection->context;
-    RfsCacheKey key = {&tables, rfs_collection_shard(collection, 0)->cache_owner};
     uint64_t size =
         collection->count * RFS_RECORD_ROW_SIZE + collection->shards->len * 2 * sizeof(RfsBlock);
 
-    return size <= context->options.memory / SHARE_OF_MEMORY
-               ? rfs_cache_get(context->cache, key, (void *)collection, NULL)
+    return size <= collection->context->options.memory / SHARE_OF_MEMORY;
+}
+
+RfsBlock *rfs_pinned_index(const RfsCollection *collection)
+{
+    static const RfsBlockKind tables = {make_table, .clear = unpin};
+    RfsCacheKey key = {&tables, rfs_collection_shard(collection, 0)->cache_owner};
+
+    return rfs_index_can_be_pinned(collection)
+               ? rfs_cache_get(collection->context->cache, key, (void *)collection, NULL)
                : NULL;
 }
 

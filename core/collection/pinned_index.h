@@ -7,7 +7,10 @@
 
 #include "collection/collection.h"
 
-/* NULL if the index would take too much of the memory. Pages are pinned as they are first used. */
+/* False if it would take too much of the memory. */
+bool rfs_index_can_be_pinned(const RfsCollection *collection);
+
+/* NULL if it cannot be. Pages are pinned as they are first used. */
 RfsBlock *rfs_pinned_index(const RfsCollection *collection);
 
 /* Moves a cursor to a record that will be located soon, so that the processor can fetch its row

@@ -165,10 +165,13 @@ RfsParts *rfs_bundle_parts(const RfsBundle *bundle)
     return bundle->parts;
 }
 
-bool rfs_bundle_is_due(RfsBundle *bundle, const RfsShard *shard)
+RfsParts *rfs_bundle_claim_build(RfsBundle *bundle, const RfsShard *shard, RfsParts *single)
 {
     _Atomic uint8_t *built = &bundle->singles_built[shard->number];
-    return *built >= SINGLE_COLUMNS || ++*built > SINGLE_COLUMNS;
+
+    if (*built >= SINGLE_COLUMNS) /* which keeps the count from wrapping around */
+        return bundle->parts;
+    return ++*built > SINGLE_COLUMNS ? bundle->parts : single;
 }
 
 RfsBlock *rfs_bundle_page(RfsSaved *part, uint32_t key, uint64_t row, RfsPagePlace *place,

@@ -21,9 +21,9 @@ void rfs_bundle_free(RfsBundle *bundle);
 
 RfsParts *rfs_bundle_parts(const RfsBundle *bundle);
 
-/* Call it when a key's column is about to be built for a shard. Once that has happened a few times,
- * more will likely follow, and it says to build the bundle instead. Thread-safe. */
-bool rfs_bundle_is_due(RfsBundle *bundle, const RfsShard *shard);
+/* Counts a wish to build one key's column for a shard, and returns what to build. That is `single`
+ * the first few times. Then more will likely follow, and it is the bundle. Thread-safe. */
+RfsParts *rfs_bundle_claim_build(RfsBundle *bundle, const RfsShard *shard, RfsParts *single);
 
 /* The page with the key's cell of `row`. `place` gets the rows of its band. */
 RfsBlock *rfs_bundle_page(RfsSaved *part, uint32_t key, uint64_t row, RfsPagePlace *place,

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "column/key_stats.h"
 
 #define TEXT_KEY "image/object/class/text"
 #define MAX_NAME_SIZE 255
@@ -13,15 +14,6 @@ struct RfsCategories {
     GHashTable *all; /* a set of RfsCategory */
     bool has_too_many;
 };
-
-const RfsFeature *rfs_box_labels(const RfsExample *example)
-{
-    const RfsFeature *labels = NULL;
-
-    for (const char *const *key = rfs_box_label_keys; *key && !labels; key++)
-        labels = rfs_example_find(example, rfs_bytes_of_text(*key), false);
-    return labels;
-}
 
 static void free_category(void *category)
 {
@@ -63,9 +55,14 @@ static void add(RfsCategories *categories, int64_t label, RfsBytes text)
     }
 }
 
+void rfs_categories_insert(RfsCategories *categories, int64_t label)
+{
+    add(categories, label, (RfsBytes){0});
+}
+
 void rfs_categories_add(RfsCategories *categories, const RfsExample *example)
 {
-    const RfsFeature *labels = rfs_box_labels(example);
+    const RfsFeature *labels = rfs_find_first_feature(example, rfs_box_label_keys);
     const RfsFeature *texts = rfs_example_find(example, rfs_bytes_of_text(TEXT_KEY), false);
 
     if (!labels || labels->kind != RFS_KIND_INT64)

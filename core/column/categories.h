@@ -11,9 +11,6 @@ typedef struct {
 /* The keys that are taken for the labels of boxes, best first. */
 extern const char *const rfs_box_label_keys[];
 
-/* The first of those that a record has, or NULL. */
-const RfsFeature *rfs_box_labels(const RfsExample *example);
-
 typedef struct RfsCategories RfsCategories;
 
 RfsCategories *rfs_categories_new(void);
@@ -21,6 +18,7 @@ void rfs_categories_free(RfsCategories *categories);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsCategories, rfs_categories_free)
 
 void rfs_categories_add(RfsCategories *categories, const RfsExample *example);
+void rfs_categories_insert(RfsCategories *categories, int64_t label);
 void rfs_put_categories(GString *out, const RfsCategories *categories);
 
 /* Adds what rfs_put_categories() wrote. Fails if that is malformed. */

@@ -4,7 +4,7 @@
 
 #include "decode/example.h"
 #include "present/media.h"
-#include "store/saved.h"
+#include "saved/saved.h"
 
 typedef struct RfsCellWriter RfsCellWriter;
 

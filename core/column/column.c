@@ -1,6 +1,7 @@
 #include "column/column.h"
 
 #include "column/record_pass.h"
+#include "shard/deferral.h"
 
 /* A glance at a few records should not cost a pass over a large shard. Their cells are made on the
  * spot, until that has cost a good share of what the pass would. A glance at a step of
@@ -19,6 +20,7 @@ struct RfsColumn {
     uint64_t key_id;
     bool is_label;
 
+    RfsColumn *input;  /* whose cells are all that it takes to make its own; may be NULL */
     RfsBundle *bundle; /* may be NULL */
     uint32_t index_in_bundle;
 
@@ -72,7 +74,7 @@ static bool build_part(void *column, RfsShard *shard, RfsWriter *writer, RfsProg
             shard, (RfsRecordPass){make_row, take_row, &(Building){column, cells, labels}},
             progress, error))
         return false;
-    rfs_cell_writer_finish(cells, shard->info.count);
+    rfs_cell_writer_finish(cells, shard->count);
     rfs_put_label_set(page, labels);
     rfs_writer_add(writer, RFS_SECTION_LABELS, 0, rfs_bytes_of_string(page));
     return true;
@@ -102,6 +104,11 @@ RfsColumn *rfs_column_new_feature(size_t shard_count, const RfsKeyStats *key, bo
     return column;
 }
 
+void rfs_column_rest_on(RfsColumn *column, RfsColumn *input)
+{
+    column->input = input;
+}
+
 void rfs_column_join(RfsColumn *column, RfsBundle *bundle, uint32_t index)
 {
     column->bundle = bundle;
@@ -118,13 +125,13 @@ void rfs_column_free(RfsColumn *column)
 static RfsSaved *saved_cells(const RfsColumn *column, const RfsShard *shard, unsigned *section)
 {
     *section = RFS_SECTION_CELLS;
-    if (column->key_id && column->key_id == shard->info.label_key)
+    if (column->key_id && column->key_id == shard->info->label_key)
         return (RfsSaved *)&shard->index;
     if (column->key_id && column->key_id == shard->spare_label_key) {
         *section = RFS_SECTION_SPARE_CELLS;
         return (RfsSaved *)&shard->index;
     }
-    if (column->key_id && column->key_id == shard->info.image_key && !column->is_label) {
+    if (column->key_id && column->key_id == shard->info->image_key && !column->is_label) {
         *section = RFS_SECTION_IMAGE_CELLS;
         return (RfsSaved *)&shard->index;
     }
@@ -139,8 +146,12 @@ static RfsSaved *bundled_cells(const RfsColumn *column, const RfsShard *shard)
 bool rfs_column_is_ready(const RfsColumn *column, const RfsShard *shard)
 {
     unsigned section;
-    return !rfs_shard_has_examples(shard) || saved_cells(column, shard, &section) ||
-           bundled_cells(column, shard);
+
+    if (column->input)
+        return rfs_column_is_ready(column->input, shard);
+    return !shard->has_examples ||
+           (rfs_shard_is_open(shard) &&
+            (saved_cells(column, shard, &section) || bundled_cells(column, shard)));
 }
 
 /* Takes what was saved, of either sort, before it builds anything. */
@@ -149,6 +160,10 @@ static bool open_cells(RfsColumn *column, RfsShard *shard, bool may_build, RfsPr
 {
     RfsParts *bundled = column->bundle ? rfs_bundle_parts(column->bundle) : NULL;
 
+    if (!shard->has_examples)
+        return true;
+    if (!rfs_shard_open(shard, error))
+        return false;
     if (!rfs_column_is_ready(column, shard) &&
         !rfs_parts_open(column->parts, shard, false, progress, error))
         return false;
@@ -157,14 +172,10 @@ static bool open_cells(RfsColumn *column, RfsShard *shard, bool may_build, RfsPr
         return false;
     if (rfs_column_is_ready(column, shard) || !may_build)
         return true;
-    return rfs_parts_open(bundled && rfs_bundle_is_due(column->bundle, shard) ? bundled
-                                                                              : column->parts,
-                          shard, true, progress, error);
-}
 
-bool rfs_column_prepare(RfsColumn *column, RfsShard *shard, RfsProgress *progress, GError **error)
-{
-    return open_cells(column, shard, true, progress, error);
+    RfsParts *built =
+        bundled ? rfs_bundle_claim_build(column->bundle, shard, column->parts) : column->parts;
+    return rfs_parts_open(built, shard, true, progress, error);
 }
 
 typedef struct {
@@ -177,14 +188,15 @@ static bool prepare_shard(void *data, size_t index, GError **error)
 {
     Preparation *preparation = data;
 
-    return rfs_column_prepare(preparation->column, preparation->shards->pdata[index],
-                              &preparation->progress, error);
+    return open_cells(preparation->column, preparation->shards->pdata[index], true,
+                      &preparation->progress, error);
 }
 
 bool rfs_column_prepare_all(RfsColumn *column, const GPtrArray *shards, GError **error)
 {
     g_autoptr(GPtrArray) unready = g_ptr_array_new();
-    Preparation preparation = {column, unready, {.activity = "reading features"}};
+    Preparation preparation = {
+        column->input ? column->input : column, unready, {.activity = "reading features"}};
 
     for (unsigned i = 0; i < shards->len; i++) {
         RfsShard *shard = shards->pdata[i];
@@ -192,7 +204,7 @@ bool rfs_column_prepare_all(RfsColumn *column, const GPtrArray *shards, GError *
             continue;
         g_ptr_array_add(unready, shard);
         preparation.progress.context = shard->source->context;
-        preparation.progress.total += shard->info.size;
+        preparation.progress.total += shard->size;
     }
     if (!unready->len)
         return true;
@@ -208,7 +220,7 @@ RfsBlock *rfs_column_labels(RfsColumn *column, RfsShard *shard, RfsProgress *pro
 {
     unsigned section;
 
-    if (!rfs_column_prepare(column, shard, progress, error))
+    if (!open_cells(column, shard, true, progress, error))
         return NULL;
 
     RfsSaved *saved = saved_cells(column, shard, &section);
@@ -222,13 +234,16 @@ void rfs_column_cursor_clear(RfsColumnCursor *cursor)
     g_clear_pointer(&cursor->page, rfs_block_unref);
     if (cursor->made)
         g_string_free(cursor->made, true);
+    if (cursor->payload)
+        g_string_free(cursor->payload, true);
     rfs_parsed_record_clear(&cursor->parsed);
 }
 
 static bool make_cell(const RfsColumn *column, const RfsRecord *record, RfsColumnCursor *cursor,
                       RfsBytes *cell, GError **error)
 {
-    if (!rfs_record_load(record, &cursor->parsed, error))
+    if (column->input ? !rfs_column_example(column->input, record, cursor, error)
+                      : !rfs_record_load(record, &cursor->parsed, error))
         return false;
     cursor->made = cursor->made ? g_string_truncate(cursor->made, 0) : g_string_new(NULL);
     column->make(column->data, record, &cursor->parsed.example, cursor->made);
@@ -236,13 +251,16 @@ static bool make_cell(const RfsColumn *column, const RfsRecord *record, RfsColum
     return rfs_pager_check(cursor->parsed.example.pager, error);
 }
 
-static bool is_worth_building(RfsColumn *column, const RfsRecord *record)
+static void count_glance(RfsColumn *column, const RfsRecord *record)
 {
-    uint64_t size = record->shard->info.size;
-    _Atomic uint64_t *glanced = &column->glanced[record->shard->number];
+    column->glanced[record->shard->number] += MAX(record->frame_size, GLANCE_COST);
+}
 
-    *glanced += MAX(record->frame_size, GLANCE_COST);
-    return (size <= SMALL_SHARD && !record->shard->parent) || *glanced > size / GLANCE_SHARE;
+static bool is_worth_building(const RfsColumn *column, const RfsShard *shard)
+{
+    if (shard->size <= SMALL_SHARD && !shard->parent)
+        return true;
+    return column->glanced[shard->number] > shard->size / GLANCE_SHARE;
 }
 
 /* Leaves the cursor without a page if the record's cell is in no saved file. */
@@ -252,30 +270,45 @@ static bool move_cursor(RfsColumn *column, const RfsRecord *record, RfsColumnCur
     RfsShard *shard = record->shard;
     unsigned section;
 
+    if (cursor->page && cursor->is_of_scan)
+        rfs_block_demote(cursor->page);
     g_clear_pointer(&cursor->page, rfs_block_unref);
-    if (!rfs_column_is_ready(column, shard) &&
-        !open_cells(column, shard, is_worth_building(column, record), NULL, error))
-        return false;
+    if (!rfs_column_is_ready(column, shard)) {
+        count_glance(column, record);
+        if (!open_cells(column, shard, is_worth_building(column, shard), NULL, error))
+            return false;
+    }
 
     RfsSaved *own = saved_cells(column, shard, &section), *bundled = bundled_cells(column, shard);
+    if (!own && !bundled)
+        return true;
     cursor->shard = shard;
     cursor->is_bundled = !own;
-    if (own && rfs_saved_find(own, section, record->number, &cursor->place, error))
-        cursor->page = rfs_saved_page(own, cursor->place.index, error);
-    else if (!own && bundled)
+    if (cursor->is_bundled)
         cursor->page = rfs_bundle_page(bundled, column->index_in_bundle, record->number,
                                        &cursor->place, error);
-    return cursor->page || (!own && !bundled);
+    else if (rfs_saved_find(own, section, record->number, &cursor->place, error))
+        cursor->page = rfs_saved_page(own, cursor->place.index, error);
+    return cursor->page;
 }
 
 bool rfs_column_cell(RfsColumn *column, const RfsRecord *record, RfsColumnCursor *cursor,
                      RfsBytes *cell, GError **error)
 {
     const RfsPagePlace *place = &cursor->place;
+    const RfsGivenCell *given = &cursor->given;
 
     *cell = (RfsBytes){0};
     if (record->damage)
         return true;
+    if (given->column == column && given->shard == record->shard &&
+        given->number == record->number) {
+        *cell = given->bytes;
+        return true;
+    }
+    if (column->input)
+        return make_cell(column, record, cursor, cell, error);
+
     bool is_on_page = cursor->page && cursor->shard == record->shard &&
                       record->number >= place->first && record->number < place->next;
     if (!is_on_page && !move_cursor(column, record, cursor, error))
@@ -318,4 +351,38 @@ bool rfs_column_values(RfsColumn *column, const RfsRecord *record, RfsColumnCurs
     if (feature)
         *values = rfs_feature_values(&cursor->parsed.example, feature);
     return feature || rfs_fail_malformed(error, &record->shard->index);
+}
+
+/* Makes all that `out` has the body of a sized field. */
+static void wrap(GString *out, unsigned field)
+{
+    g_autoptr(GString) head = g_string_new(NULL);
+
+    rfs_put_varint(head, field << 3 | 2);
+    rfs_put_varint(head, out->len);
+    g_string_prepend_len(out, head->str, (gssize)head->len);
+}
+
+bool rfs_column_example(RfsColumn *column, const RfsRecord *record, RfsColumnCursor *cursor,
+                        GError **error)
+{
+    RfsFeatureCell cell;
+
+    if (!rfs_column_feature(column, record, cursor, &cell, error))
+        return false;
+    if (!cell.list.size)
+        return rfs_record_load(record, &cursor->parsed, error);
+
+    GString *payload = cursor->payload =
+        cursor->payload ? g_string_truncate(cursor->payload, 0) : g_string_new(NULL);
+    rfs_put(payload, cell.list);
+    wrap(payload, cell.kind); /* a Feature */
+    wrap(payload, 2);         /* the value of an entry */
+    rfs_put_varint(payload, 1 << 3 | 2);
+    rfs_put_sized(payload, column->key->key);
+    wrap(payload, 1); /* Features */
+    wrap(payload, 1); /* an Example */
+    rfs_parsed_record_release(&cursor->parsed);
+    rfs_decode(&rfs_example_decoder, &cursor->parsed.example, rfs_bytes_of_string(payload), NULL);
+    return true;
 }

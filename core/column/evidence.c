@@ -18,13 +18,13 @@ enum {
 static const char *const name_lists[][3] = {
     {"shape"}, {"height", "width", "depth"}, {"height", "width", "channels"}, {"height", "width"}};
 
-G_STATIC_ASSERT(RFS_RULE_COUNT == PREFIX_COUNT * G_N_ELEMENTS(name_lists));
-
-#define ALL_RULES ((1U << RFS_RULE_COUNT) - 1)
+#define RULE_COUNT (PREFIX_COUNT * G_N_ELEMENTS(name_lists))
+#define ALL_RULES ((1U << RULE_COUNT) - 1)
 #define HEIGHT_AND_WIDTH_RULES 0x88888U /* the last list, with each prefix */
 #define LONGEST_NAME sizeof "_channels"
 
-bool rfs_rule_neighbours(RfsBytes key, unsigned rule, RfsNeighbours *neighbours)
+/* Rules are numbered from the likeliest. Fails if this one cannot apply to the key. */
+static bool rule_neighbours(RfsBytes key, unsigned rule, RfsNeighbours *neighbours)
 {
     unsigned prefix = rule / G_N_ELEMENTS(name_lists);
     const char *const *names = name_lists[rule % G_N_ELEMENTS(name_lists)];
@@ -52,7 +52,7 @@ bool rfs_rule_neighbours(RfsBytes key, unsigned rule, RfsNeighbours *neighbours)
 
 static bool likeliest_neighbours(uint32_t rules, RfsBytes key, RfsNeighbours *neighbours)
 {
-    return rules && rfs_rule_neighbours(key, (unsigned)g_bit_nth_lsf(rules, -1), neighbours);
+    return rules && rule_neighbours(key, (unsigned)g_bit_nth_lsf(rules, -1), neighbours);
 }
 
 bool rfs_evidence_neighbours(const RfsEvidence *evidence, RfsBytes key, RfsRatio ratio,
@@ -68,12 +68,13 @@ bool rfs_evidence_rgb_neighbours(const RfsEvidence *evidence, RfsBytes key,
                                 neighbours);
 }
 
-bool rfs_rule_product(const RfsExample *example, RfsBytes key, unsigned rule, uint64_t *product)
+/* The product of the shape that a rule finds for a key in one record. Fails if it finds none. */
+static bool rule_product(const RfsExample *example, RfsBytes key, unsigned rule, uint64_t *product)
 {
     RfsNeighbours neighbours;
     RfsForm form = {0};
 
-    if (!rfs_rule_neighbours(key, rule, &neighbours))
+    if (!rule_neighbours(key, rule, &neighbours))
         return false;
     for (unsigned i = 0; i < neighbours.count; i++) {
         const RfsFeature *sizes = rfs_example_find(example, neighbours.keys[i], false);
@@ -126,7 +127,7 @@ static void try_rules(RfsEvidence *evidence, const RfsExample *example, const Rf
     bool has_one_size = feature->count == 1 || have_one_size(example, feature, size);
     for (; live; live &= live - 1) {
         unsigned rule = (unsigned)__builtin_ctz(live);
-        bool applies = has_one_size && rfs_rule_product(example, feature->key, rule, &product);
+        bool applies = has_one_size && rule_product(example, feature->key, rule, &product);
         for (RfsRatio ratio = 0; ratio < RFS_RATIO_COUNT; ratio++)
             if (!(evidence->misfits[ratio] & 1U << rule) &&
                 !(applies && is_in_ratio(size, product, ratio)))

@@ -40,7 +40,6 @@ void rfs_evidence_add(RfsEvidence *evidence, const RfsExample *example, const Rf
 void rfs_put_evidence(GString *out, const RfsEvidence *evidence);
 void rfs_evidence_merge(RfsEvidence *evidence, RfsParser *saved);
 
-#define RFS_RULE_COUNT 20
 #define RFS_MAX_NEIGHBOUR_KEY 256
 
 /* A *rule* guesses which other features give a key's shape. These are their keys. They point into
@@ -50,12 +49,6 @@ typedef struct {
     unsigned count;
     char room[3][RFS_MAX_NEIGHBOUR_KEY];
 } RfsNeighbours;
-
-/* Rules are numbered from the likeliest. Fails if this one cannot apply to the key. */
-bool rfs_rule_neighbours(RfsBytes key, unsigned rule, RfsNeighbours *neighbours);
-
-/* The product of the shape that a rule finds for a key in one record. Fails if it finds none. */
-bool rfs_rule_product(const RfsExample *example, RfsBytes key, unsigned rule, uint64_t *product);
 
 /* Finds the keys of the likeliest rule that no record has broken. Fails if there is none. */
 bool rfs_evidence_neighbours(const RfsEvidence *evidence, RfsBytes key, RfsRatio ratio,

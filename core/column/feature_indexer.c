@@ -15,7 +15,7 @@ typedef struct {
     const RfsDecoder *decoder;
     RfsExample example;
     uint64_t looks[RFS_LOOKS_WRONG + 1];
-    bool has_unknown_fields;
+    bool has_unknown_fields, has_tensor_records;
     RfsStats *stats;
     size_t known_keys;
     bool label_is_spare;
@@ -57,10 +57,7 @@ static void free_indexer(void *state)
 
 static const RfsFeature *find_usual(const RfsExample *example, const char *const *keys)
 {
-    const RfsFeature *feature = NULL;
-
-    for (; *keys && !feature; keys++)
-        feature = rfs_example_find(example, rfs_bytes_of_text(*keys), false);
+    const RfsFeature *feature = rfs_find_first_feature(example, keys);
     return feature && feature->count <= 1 ? feature : NULL;
 }
 
@@ -122,6 +119,7 @@ static void add(void *state, uint64_t record, const RfsFrame *frame)
         indexer->decoder->survey(indexer->decoder, example);
     indexer->looks[example->looks]++;
     indexer->has_unknown_fields |= example->has_unknown_fields;
+    indexer->has_tensor_records |= example->is_tensor;
     if (!example->feature_count)
         return;
 
@@ -130,7 +128,7 @@ static void add(void *state, uint64_t record, const RfsFrame *frame)
     rfs_stats_add(indexer->stats, example);
     if (indexer->known_keys != rfs_stats_key_count(indexer->stats)) {
         indexer->known_keys = rfs_stats_key_count(indexer->stats);
-        indexer->has_boxes |= rfs_box_labels(example) != NULL;
+        indexer->has_boxes |= rfs_find_first_feature(example, rfs_box_label_keys) != NULL;
     }
     add_cell(&indexer->image, record, example);
     rfs_label_set_add(indexer->labels, example, add_cell(&indexer->label, record, example));
@@ -173,8 +171,9 @@ static void finish(void *state, RfsShardInfo *info)
         return;
 
     uint64_t label_key = finish_column(&indexer->label, info->count);
-    info->flags |=
-        RFS_SHARD_EXAMPLES | (indexer->has_unknown_fields ? RFS_SHARD_UNKNOWN_FIELDS : 0);
+    info->flags |= RFS_SHARD_EXAMPLES |
+                   (indexer->has_unknown_fields ? RFS_SHARD_UNKNOWN_FIELDS : 0) |
+                   (indexer->has_tensor_records ? RFS_SHARD_TENSOR_RECORDS : 0);
     info->image_key = finish_column(&indexer->image, info->count);
     info->label_key = is_spare ? 0 : label_key;
 

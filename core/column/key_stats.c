@@ -2,7 +2,6 @@
 
 #include "base/bytes_table.h"
 #include "base/digest.h"
-#include "base/limits.h"
 
 #define MAX_KEY_BYTES (16 * RFS_MIB)
 #define REMEMBERED_KEYS 64
@@ -34,8 +33,12 @@ void rfs_stats_free(RfsStats *stats)
     g_free(stats);
 }
 
-/* NULL once there are too many. */
-static RfsKeyStats *entry_for(RfsStats *stats, RfsBytes key, bool is_sequence)
+const RfsKeyStats *rfs_stats_find(const RfsStats *stats, RfsBytes key, bool is_sequence)
+{
+    return g_hash_table_lookup(stats->keys[is_sequence], &key);
+}
+
+RfsKeyStats *rfs_stats_entry(RfsStats *stats, RfsBytes key, bool is_sequence)
 {
     RfsKeyStats *entry = g_hash_table_lookup(stats->keys[is_sequence], &key);
 
@@ -152,7 +155,7 @@ void rfs_stats_add(RfsStats *stats, const RfsExample *example)
 
         if (!*entry || (*entry)->is_sequence != feature->is_sequence ||
             !rfs_bytes_equal((*entry)->key, feature->key))
-            *entry = entry_for(stats, feature->key, feature->is_sequence);
+            *entry = rfs_stats_entry(stats, feature->key, feature->is_sequence);
         if (*entry)
             add_feature(*entry, example, feature);
     }
@@ -211,7 +214,8 @@ bool rfs_stats_merge(RfsStats *stats, RfsBytes page)
         part.max_bytes_count = rfs_take_up_to(&parser, part.max_count);
         part.image_media = (RfsMedia)rfs_take_up_to(&parser, RFS_MEDIA_COUNT - 1);
 
-        RfsKeyStats *entry = parser.failed ? NULL : entry_for(stats, part.key, part.is_sequence);
+        RfsKeyStats *entry =
+            parser.failed ? NULL : rfs_stats_entry(stats, part.key, part.is_sequence);
         if (entry)
             add_up(entry, &part);
     }
@@ -269,4 +273,13 @@ bool rfs_stats_merge_values(RfsStats *stats, RfsBytes page)
 uint64_t rfs_key_id(RfsBytes key, bool is_sequence)
 {
     return (rfs_load64(rfs_digest(key).bytes) & ~(uint64_t)3) | (uint64_t)is_sequence << 1 | 1;
+}
+
+const RfsFeature *rfs_find_first_feature(const RfsExample *example, const char *const *keys)
+{
+    const RfsFeature *feature = NULL;
+
+    for (; *keys && !feature; keys++)
+        feature = rfs_example_find(example, rfs_bytes_of_text(*keys), false);
+    return feature;
 }

@@ -1,6 +1,7 @@
 /* What each feature key holds over many records. Statistics of shards add up to a schema. */
 #pragma once
 
+#include "base/limits.h"
 #include "column/evidence.h"
 #include "present/media.h"
 
@@ -13,6 +14,10 @@ typedef struct {
     uint64_t sounds;                   /* records whose first value is a sound file */
     unsigned image_types, sound_types; /* a bit for each RfsMedia among the records' first values */
 } RfsValueStats;
+
+typedef struct {
+    uint64_t records, min_count, max_count;
+} RfsKeyCounts;
 
 typedef struct {
     RfsBytes key;
@@ -30,13 +35,37 @@ typedef struct {
     unsigned step_kinds; /* as `kinds`, but of all steps of a feature list */
     RfsValueStats values;
     RfsEvidence evidence;
+
+    /* See key_bounds.h. None of these is saved. */
+    bool is_declared;
+    bool may_lack;    /* some records may have no value, whatever `filled` says */
+    bool is_string;   /* its values may be text or any other bytes */
+    bool was_counted; /* in all shards, which gave the next */
+    RfsKeyCounts counted;
 } RfsKeyStats;
+
+/* The `max_count` of a key that is declared with no bound. */
+#define RFS_ANY_COUNT RFS_MAX_RECORD_SIZE
+
+static inline bool rfs_key_is_mostly_images(const RfsKeyStats *key)
+{
+    return key->max_bytes_count == 1 && 2 * key->images > key->filled;
+}
+
+static inline bool rfs_key_is_in_all(const RfsKeyStats *key, uint64_t record_count)
+{
+    return !key->may_lack && key->filled >= record_count;
+}
 
 typedef struct RfsStats RfsStats;
 
 RfsStats *rfs_stats_new(void);
 void rfs_stats_free(RfsStats *stats);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsStats, rfs_stats_free)
+
+/* Each may give NULL: the first if there is no such key, the second once there are too many. */
+const RfsKeyStats *rfs_stats_find(const RfsStats *stats, RfsBytes key, bool is_sequence);
+RfsKeyStats *rfs_stats_entry(RfsStats *stats, RfsBytes key, bool is_sequence);
 
 void rfs_stats_add(RfsStats *stats, const RfsExample *example);
 size_t rfs_stats_key_count(const RfsStats *stats);
@@ -61,3 +90,6 @@ uint64_t rfs_key_id(RfsBytes key, bool is_sequence);
  * integers. */
 extern const char *const rfs_usual_image_keys[], *const rfs_usual_label_keys[];
 extern const char *const rfs_spare_label_keys[];
+
+/* The first of these plain `keys` that a record has, or NULL. The list ends with NULL. */
+const RfsFeature *rfs_find_first_feature(const RfsExample *example, const char *const *keys);

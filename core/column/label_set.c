@@ -26,7 +26,7 @@ void rfs_label_set_free(RfsLabelSet *labels)
     g_free(labels);
 }
 
-static void add(RfsLabelSet *labels, RfsBytes label)
+void rfs_label_set_insert(RfsLabelSet *labels, RfsBytes label)
 {
     if (labels->has_too_many || g_hash_table_contains(labels->values, &label))
         return;
@@ -40,6 +40,11 @@ static void add(RfsLabelSet *labels, RfsBytes label)
     RfsBytes *copy = g_malloc(sizeof *copy + label.size);
     *copy = rfs_bytes(memcpy(copy + 1, label.data, label.size), label.size);
     g_hash_table_add(labels->values, copy);
+}
+
+bool rfs_label_set_has(const RfsLabelSet *labels, RfsBytes label)
+{
+    return g_hash_table_contains(labels->values, &label);
 }
 
 static bool find_label(const RfsExample *example, const RfsFeature *feature, RfsValue *value)
@@ -56,7 +61,7 @@ void rfs_label_set_add(RfsLabelSet *labels, const RfsExample *example, const Rfs
     RfsValue value;
 
     if (find_label(example, feature, &value))
-        add(labels, rfs_label_of(feature->kind, &value));
+        rfs_label_set_insert(labels, rfs_label_of(feature->kind, &value));
 }
 
 void rfs_put_label(GString *out, const RfsExample *example, const RfsFeature *feature)
@@ -74,7 +79,7 @@ void rfs_put_label(GString *out, const RfsExample *example, const RfsFeature *fe
 void rfs_label_set_take(RfsLabelSet *labels, RfsParser *parser)
 {
     if (rfs_take_varint(parser))
-        add(labels, rfs_take_sized(parser));
+        rfs_label_set_insert(labels, rfs_take_sized(parser));
 }
 
 GPtrArray *rfs_label_set_sorted(const RfsLabelSet *labels)
@@ -102,6 +107,6 @@ bool rfs_label_set_merge(RfsLabelSet *labels, RfsBytes page)
 
     labels->has_too_many |= rfs_take_up_to(&parser, 1);
     while (parser.rest.size)
-        add(labels, rfs_take_sized(&parser));
+        rfs_label_set_insert(labels, rfs_take_sized(&parser));
     return !parser.failed;
 }

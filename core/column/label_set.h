@@ -30,3 +30,7 @@ bool rfs_label_set_merge(RfsLabelSet *labels, RfsBytes page);
 
 /* Borrowed RfsBytes in byte order, or NULL if the values were too many to be classes. */
 GPtrArray *rfs_label_set_sorted(const RfsLabelSet *labels);
+
+/* Adds any label, also a negative one. */
+void rfs_label_set_insert(RfsLabelSet *labels, RfsBytes label);
+bool rfs_label_set_has(const RfsLabelSet *labels, RfsBytes label);

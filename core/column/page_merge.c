@@ -1,6 +1,7 @@
 #include "column/page_merge.h"
 
 #include "base/lock.h"
+#include "saved/manifest.h"
 
 typedef struct {
     const GPtrArray *shards;
@@ -14,7 +15,7 @@ static bool merge_page(void *data, size_t index, GError **error)
     const RfsPageMerge *merge = merging->merge;
     RfsShard *shard = merging->shards->pdata[index];
 
-    if (!rfs_shard_has_examples(shard))
+    if (!shard->has_examples)
         return true;
     g_autoptr(RfsBlock) page = merge->load(merge->data, shard, error);
     if (!page)
@@ -28,10 +29,29 @@ static bool merge_page(void *data, size_t index, GError **error)
 bool rfs_merge_pages(const RfsContext *context, const GPtrArray *shards, const RfsPageMerge *merge,
                      GError **error)
 {
-    Merging merging = {shards, merge};
+    if (!shards->len)
+        return true;
 
+    const RfsShard *first = shards->pdata[0];
+    RfsIndexFolder *index_folder = rfs_shard_root(first)->index.index_folder;
+    g_autoptr(GString) text = g_string_new(merge->what);
+    rfs_put_sized(text, merge->key);
+    rfs_put_digest(text, &first->decoder->lessons);
+    rfs_put_shards_recipe(text, shards);
+
+    RfsDigest name = rfs_digest(rfs_bytes_of_string(text));
+    RfsBytes known = rfs_manifest_find(index_folder, name);
+    if (known.data)
+        return merge->add(merge->data, known) ||
+               rfs_fail_malformed(error, &rfs_shard_root(first)->index);
+
+    Merging merging = {shards, merge};
     g_mutex_init(&merging.lock);
     bool ok = rfs_scan_in_parallel(context, shards->len, merge_page, &merging, error);
     g_mutex_clear(&merging.lock);
+    if (ok) {
+        merge->put(g_string_truncate(text, 0), merge->data);
+        rfs_manifest_note(index_folder, name, rfs_bytes_of_string(text));
+    }
     return ok;
 }

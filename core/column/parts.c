@@ -65,13 +65,13 @@ static bool open_part(void *data, GError **error)
 
     g_autofree Part *part = g_new(Part, 1);
     *part = (Part){
-        {shard->index.store, shard->source, rfs_digest(rfs_bytes_of_string(recipe)), build_part,
-         part},
+        {shard->index.index_folder, shard->source, rfs_digest(rfs_bytes_of_string(recipe)),
+         build_part, part},
         opening->parts,
         shard,
     };
     if (rfs_saved_open(&part->saved))
-        rfs_progress_advance(opening->progress, shard->info.size);
+        rfs_progress_advance(opening->progress, shard->size);
     else if (!opening->may_build)
         return true;
     else if (!rfs_saved_build(&part->saved, opening->progress, error))

@@ -7,7 +7,7 @@
 RfsMapReduce rfs_ranges_like(const RfsShard *shard, uint64_t count)
 {
     uint64_t bytes = MAX(shard->cost.batch, SEEKS_IN_A_RANGE * shard->cost.seek);
-    uint64_t frame_size = shard->info.size / MAX(shard->info.count, 1) + 1;
+    uint64_t frame_size = shard->size / MAX(shard->count, 1) + 1;
 
     return (RfsMapReduce){count, CLAMP(bytes / frame_size, 1, MAX_RANGE),
                           shard->cost.prefetch / bytes / 2};
@@ -41,7 +41,7 @@ static bool map_records(void *data, RfsRange numbers, GString *out, GError **err
 static bool reduce_records(void *data, RfsRange numbers, RfsBytes mapped, GError **error)
 {
     const Passing *passing = data;
-    const RfsShardInfo *info = &passing->shard->info;
+    const RfsShardInfo *info = passing->shard->info;
 
     for (RfsParser rest = {mapped}; rest.rest.size;) {
         uint64_t number = numbers.start + rfs_take_varint(&rest);
@@ -56,7 +56,7 @@ static bool reduce_records(void *data, RfsRange numbers, RfsBytes mapped, GError
 bool rfs_pass_over_records(RfsShard *shard, RfsRecordPass pass, RfsProgress *progress,
                            GError **error)
 {
-    RfsMapReduce ranges = rfs_ranges_like(shard, shard->info.count);
+    RfsMapReduce ranges = rfs_ranges_like(shard, shard->count);
 
     ranges.map = map_records;
     ranges.reduce = reduce_records;
@@ -71,7 +71,7 @@ bool rfs_seek_records(const GPtrArray *shards, RfsRecordSeeker seek, void *data,
     for (unsigned i = 0; !is_done && i < shards->len; i++) {
         RfsShard *shard = shards->pdata[i];
         g_auto(RfsRecordIterator) records =
-            rfs_records_of_shard(shard, (RfsRange){0, shard->info.count});
+            rfs_records_of_shard(shard, (RfsRange){0, shard->count});
 
         for (records.reads_singly = true; !is_done && rfs_records_next(&records);)
             is_done = records.example && seek(data, records.record, records.example);

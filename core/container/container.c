@@ -1,8 +1,5 @@
 #include "container/container.h"
 
-#include "container/lines.h"
-#include "container/tfrecord.h"
-
 static const RfsContainer *const containers[] = {&rfs_container_tfrecord, &rfs_container_lines};
 
 const RfsContainer *rfs_container_named(const char *name, GError **error)

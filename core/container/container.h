@@ -33,6 +33,7 @@ typedef struct {
     const char *remedy; /* for someone who named the file, or NULL */
     bool is_certain;    /* by a checksum or a magic number, whatever else the bytes may resemble */
     RfsFormat format;
+    unsigned lead; /* the size of a byte order mark, which is no part of the first record */
 } RfsIdentity;
 
 typedef enum {
@@ -107,6 +108,8 @@ typedef struct {
     bool (*framing_agrees)(const uint8_t *header, const uint8_t *footer, uint64_t size,
                            uint32_t checksum);
 } RfsContainer;
+
+extern const RfsContainer rfs_container_tfrecord, rfs_container_lines;
 
 #define RFS_HEAD_SIZE 512
 #define RFS_MAX_HEADER_SIZE 12

@@ -2,8 +2,8 @@
 
 #include "codec/riegeli_layout.h"
 #include "container/frame.h"
-#include "format/ustar.h"
 #include "present/media.h"
+#include "syntax/ustar.h"
 
 #include <zlib.h>
 
@@ -36,8 +36,7 @@ static const struct {
     {NULL, ".br", "compressed with brotli (brotli -d unpacks it)"},
     {"\xff\x06??sNaPpY", ".sz",
      "in snappy's stream format, not TensorFlow's or Hadoop's (snzip -d unpacks it)"},
-    {"PK\x07\x08", ".zip",
-     "a damaged zip archive, or one part of a split one (zip -s 0 joins the parts)"},
+    {NULL, ".zip", "a damaged zip archive, or one part of a split one (zip -s 0 joins the parts)"},
     {"7z\xbc\xaf\x27\x1c", ".7z", "a 7z archive (7z x unpacks it)"},
     {"Rar!\x1a\x07", ".rar", "a rar archive (unrar x unpacks it)"},
     {NULL, ".tar", BAD_TAR},
@@ -110,7 +109,9 @@ RfsIdentity rfs_identify_foreign(RfsBytes head)
 {
     if (rfs_has_riegeli_signature(head))
         return readable(RFS_FORMAT_RIEGELI, "an ArrayRecord or Riegeli file");
-    if (nearly_has_magic(head, 0, "PK\x03\x04"))
+    /* A zip that was to be split, and fit into one part, has a mark before its first member. */
+    if (nearly_has_magic(head, 0, "PK\x03\x04") || has_magic(head, "PK\x07\x08PK\x03\x04") ||
+        has_magic(head, "PK00PK\x03\x04"))
         return readable(RFS_FORMAT_ZIP, "a zip archive");
     if (is_tar(head)) /* which begins with a name, and that may look like any magic */
         return readable(RFS_FORMAT_TAR, "a tar archive");

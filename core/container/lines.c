@@ -1,5 +1,4 @@
-#include "container/lines.h"
-
+/* Text files, in which a record is a line without its newline. */
 #include "container/foreign.h"
 #include "container/frame.h"
 
@@ -16,7 +15,8 @@ static RfsIdentity probe(RfsBytes head)
         return foreign;
     if (memchr(head.data, 0, head.size))
         return (RfsIdentity){RFS_MATCH_UNCLEAR, "not text"};
-    return (RfsIdentity){RFS_MATCH_SHARD};
+    return (RfsIdentity){RFS_MATCH_SHARD,
+                         .lead = rfs_bytes_start_with(head, "\xef\xbb\xbf") ? 3 : 0};
 }
 
 static RfsFrame read_line(RfsStream *stream, uint64_t offset)
@@ -26,12 +26,12 @@ static RfsFrame read_line(RfsStream *stream, uint64_t offset)
     bool has_newline = false;
 
     while (!has_newline && size <= RFS_MAX_RECORD_SIZE) {
-        RfsBytes piece = rfs_stream_peek_line(stream, offset + size);
-        if (!piece.size)
+        RfsBytes portion = rfs_stream_peek_line(stream, offset + size);
+        if (!portion.size)
             break;
-        size += piece.size;
-        crc = rfs_crc(crc, piece);
-        has_newline = piece.data[piece.size - 1] == '\n';
+        size += portion.size;
+        crc = rfs_crc(crc, portion);
+        has_newline = portion.data[portion.size - 1] == '\n';
     }
     return (RfsFrame){has_newline ? RFS_FRAME_INTACT : RFS_FRAME_UNTERMINATED, size,
                       size - has_newline, rfs_crc_mask(crc)};

@@ -1,5 +1,4 @@
-#include "container/tfrecord.h"
-
+/* TFRecord files: the frames of frame.h, one after another. */
 #include "container/foreign.h"
 #include "container/frame.h"
 #include "container/resync.h"

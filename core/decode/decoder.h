@@ -17,9 +17,9 @@ typedef struct {
     bool takes_the_rest; /* what belongs to no feature */
 } RfsFeatureFilter;
 
-/* Is given a payload piece by piece. A piece is either part of the old payload, or new. */
+/* Is given a payload portion by portion. A portion is either part of the old payload, or new. */
 typedef struct {
-    void (*put)(void *data, RfsBytes piece, bool is_old);
+    void (*put)(void *data, RfsBytes portion, bool is_old);
     void *data;
 } RfsPayloadSink;
 
@@ -52,18 +52,13 @@ struct RfsDecoder {
 /* tf.train.Example and SequenceExample. */
 extern const RfsDecoder rfs_example_decoder;
 
-/* The same, but a Feature may also have a list of doubles or of uint64s, as field 4 or 5. Steps of
- * other messages need those, since an Example's own kinds would round them. */
-extern const RfsDecoder rfs_step_decoder;
-
 /* No payload up to this size is turned away by `could_decode`. */
 #define RFS_SMALL_PAYLOAD ((size_t)255 << 10)
 
 /* The one that the options ask for. */
 RfsDecoder *rfs_decoder_new(const RfsOptions *options, GError **error);
 
-/* Of one of the two above. */
-RfsDecoder *rfs_decoder_copy(const RfsDecoder *model);
+RfsDecoder *rfs_example_decoder_new(void);
 void rfs_decoder_free(RfsDecoder *decoder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsDecoder, rfs_decoder_free)
 

@@ -13,7 +13,7 @@ void rfs_example_begin(RfsExample *example, RfsBytes payload, RfsPager *pager)
     example->pager = pager;
     example->looks = RFS_LOOKS_WRONG;
     example->problem = NULL;
-    example->has_unknown_fields = false;
+    example->has_unknown_fields = example->is_tensor = false;
     example->feature_count = example->step_count = example->run_count = 0;
     g_clear_pointer(&example->copies, g_string_chunk_free);
 }

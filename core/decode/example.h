@@ -38,6 +38,7 @@ typedef struct {
     RfsLooks looks;
     const char *problem; /* why it looks wrong, if the decoder can say */
     bool has_unknown_fields;
+    bool is_tensor;       /* see tensor_records.h */
     RfsFeature *features; /* plain features, then feature lists, each by key */
     uint32_t feature_count;
 
@@ -47,7 +48,6 @@ typedef struct {
     RfsRun *runs;
     uint32_t run_count;
     uint32_t feature_room, step_room, run_room;
-    RfsKind last_kind; /* that a Feature may have */
     GStringChunk *copies;
     RfsLeaves *leaves;
     RfsMessageTree *tree;

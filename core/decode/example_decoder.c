@@ -4,6 +4,7 @@
  * unpacked or given more than once, the last of two equal keys wins, and unknown fields are passed
  * over. Unlike protobuf it keeps keys that are not UTF-8. */
 #include "decode/narrowing.h"
+#include "decode/wide_numbers.h"
 
 /* Merges a Feature message into the last step: the same kind adds to it, another replaces it. */
 static bool merge_step(RfsExample *example, RfsBytes body)
@@ -12,13 +13,15 @@ static bool merge_step(RfsExample *example, RfsBytes body)
     RfsParser message = {.rest = body};
 
     for (RfsField field; rfs_next_field(example->pager, &message, &field);) {
-        if (rfs_field_wire(&field) != RFS_WIRE_SIZED ||
-            rfs_field_number(&field) > example->last_kind)
+        if (rfs_field_wire(&field) != RFS_WIRE_SIZED || rfs_field_number(&field) > RFS_KIND_INT64)
             continue;
         RfsKind kind = (RfsKind)rfs_field_number(&field);
+        RfsRun run = rfs_list_run(kind, field.body);
+        if (kind == RFS_KIND_BYTES)
+            kind = rfs_unwrap_wide_numbers(example->pager, &run);
         if (kind != step->kind)
             *step = (RfsStep){.kind = kind, .first_run = example->run_count};
-        RFS_APPEND(example, run, rfs_list_run(kind, field.body));
+        RFS_APPEND(example, run, run);
         if (!rfs_run_count(example->pager, &example->runs[example->run_count - 1], &step->count))
             return false;
         step->run_count++;
@@ -109,12 +112,11 @@ static bool could_decode(RfsBytes head, uint64_t size)
     return !message.failed && (!map_size || rfs_take_varint(&message) == RFS_TAG(1, SIZED));
 }
 
-static void decode_up_to(RfsKind last_kind, RfsExample *example)
+static void decode(const RfsDecoder *decoder, RfsExample *example)
 {
     RfsParser message = {.rest = example->payload};
     bool has_content = false;
 
-    example->last_kind = last_kind;
     rfs_pager_need(example->pager, message.rest, 2 * RFS_MAX_FIELD_HEAD);
     if (!could_decode(message.rest, message.rest.size))
         return;
@@ -135,19 +137,6 @@ static void decode_up_to(RfsKind last_kind, RfsExample *example)
         example->looks = message.failed || has_content ? RFS_LOOKS_WRONG : RFS_LOOKS_EMPTY;
     rfs_example_sort(example);
 }
-
-static void decode(const RfsDecoder *decoder, RfsExample *example)
-{
-    decode_up_to(RFS_KIND_INT64, example);
-}
-
-static void decode_step(const RfsDecoder *decoder, RfsExample *example)
-{
-    decode_up_to(RFS_KIND_UINT64, example);
-}
-
-const RfsDecoder rfs_step_decoder = {decode_step, decode_step, rfs_narrow_example, could_decode,
-                                     .plural = "Examples"};
 
 const RfsDecoder rfs_example_decoder = {decode, decode, rfs_narrow_example, could_decode,
                                         .plural = "Examples"};

@@ -6,7 +6,7 @@
 
 typedef struct {
     RfsRun run;
-    uint32_t feature;
+    uint32_t feature, slot;
 } Leaf;
 
 struct RfsLeaves {
@@ -19,6 +19,8 @@ struct RfsLeaves {
     uint32_t item_count, item_room;
     RfsLeafPath **owners; /* of each feature */
     uint32_t owner_count, owner_room;
+    uint32_t *slots; /* of each run */
+    uint32_t slot_count, slot_room;
 };
 
 void rfs_leaves_begin(RfsExample *example)
@@ -35,7 +37,7 @@ void rfs_leaves_begin(RfsExample *example)
     }
     g_string_truncate(leaves->path, 0);
     leaves->record = rfs_leaves_new_stamp(example);
-    leaves->item_count = leaves->owner_count = 0;
+    leaves->item_count = leaves->owner_count = leaves->slot_count = 0;
 }
 
 void rfs_leaves_free(RfsLeaves *leaves)
@@ -44,6 +46,7 @@ void rfs_leaves_free(RfsLeaves *leaves)
     g_hash_table_unref(leaves->paths);
     g_free(leaves->items);
     g_free(leaves->owners);
+    g_free(leaves->slots);
     g_free(leaves);
 }
 
@@ -94,7 +97,20 @@ static RfsLeafPath *current_path(RfsLeaves *leaves)
     return path;
 }
 
-RfsLeafPath *rfs_leaves_add(RfsExample *example, RfsRun run, uint32_t count)
+const RfsLeafPath *rfs_leaves_add_element(RfsExample *example)
+{
+    RfsLeafPath *list = current_path(example->leaves);
+
+    if (list->list_record != example->leaves->record) {
+        list->list_record = example->leaves->record;
+        list->element_count = 0;
+    }
+    list->element_count++;
+    return list;
+}
+
+RfsLeafPath *rfs_leaves_add(RfsExample *example, RfsRun run, uint32_t count,
+                            const RfsLeafPath *list)
 {
     RfsLeaves *leaves = example->leaves;
     RfsKind kind = rfs_field_kind(run.type);
@@ -106,6 +122,7 @@ RfsLeafPath *rfs_leaves_add(RfsExample *example, RfsRun run, uint32_t count)
     if (path->record != leaves->record) {
         uint32_t index = path->feature = example->feature_count;
         path->record = leaves->record;
+        path->list = list;
         RFS_APPEND(leaves, owner, path);
         RFS_APPEND(example, step, (RfsStep){kind});
         RFS_APPEND(example, feature,
@@ -116,7 +133,10 @@ RfsLeafPath *rfs_leaves_add(RfsExample *example, RfsRun run, uint32_t count)
     if (step->kind == kind) {
         step->count += count;
         step->run_count++;
-        RFS_APPEND(leaves, item, (Leaf){run, path->feature});
+        /* Keys of maps can make two leaves meet under one path, and then neither has slots. */
+        if (path->list != list)
+            path->list = NULL;
+        RFS_APPEND(leaves, item, (Leaf){run, path->feature, list ? list->element_count - 1 : 0});
     }
     return path;
 }
@@ -124,19 +144,37 @@ RfsLeafPath *rfs_leaves_add(RfsExample *example, RfsRun run, uint32_t count)
 /* A counting sort brings the runs of each feature together. */
 void rfs_leaves_finish(RfsExample *example)
 {
-    const RfsLeaves *leaves = example->leaves;
+    RfsLeaves *leaves = example->leaves;
 
     for (uint32_t i = 0; i < example->feature_count; i++) {
         RfsStep *step = &example->steps[i];
         example->features[i].count = step->count;
         example->features[i].marks = leaves->owners[i]->marks;
         step->first_run = example->run_count;
-        for (; step->run_count; step->run_count--)
+        for (; step->run_count; step->run_count--) {
             RFS_APPEND(example, run, (RfsRun){0});
+            RFS_APPEND(leaves, slot, 0);
+        }
     }
     for (uint32_t i = 0; i < leaves->item_count; i++) {
         RfsStep *step = &example->steps[leaves->items[i].feature];
+        leaves->slots[step->first_run + step->run_count] = leaves->items[i].slot;
         example->runs[step->first_run + step->run_count++] = leaves->items[i].run;
     }
     rfs_example_sort(example);
+}
+
+RfsSlots rfs_feature_slots(const RfsExample *example, const RfsFeature *feature)
+{
+    const RfsLeaves *leaves = example->leaves;
+    const RfsLeafPath *list = leaves ? leaves->owners[feature->first_step]->list : NULL;
+
+    if (!list || list->element_count <= feature->count)
+        return (RfsSlots){0};
+
+    const uint32_t *indexes = leaves->slots + example->steps[feature->first_step].first_run;
+    for (uint32_t i = 1; i < feature->count; i++)
+        if (indexes[i] <= indexes[i - 1])
+            return (RfsSlots){0};
+    return (RfsSlots){list->element_count, indexes};
 }

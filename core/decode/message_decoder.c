@@ -5,24 +5,29 @@
 #include "decode/message_tree.h"
 #include "decode/narrowing.h"
 
-static bool flatten_siblings(RfsExample *example, uint32_t first, uint32_t end, bool is_in_list);
+/* `list` is the innermost list of messages that the branches are in, or NULL. */
+static bool flatten_siblings(RfsExample *example, uint32_t first, uint32_t end,
+                             const RfsLeafPath *list);
 
 /* Under the current path. */
-static bool flatten_content(RfsExample *example, uint32_t index, bool is_in_list)
+static bool flatten_content(RfsExample *example, uint32_t index, const RfsLeafPath *list)
 {
     RfsBranch *branch = &example->tree->items[index];
+    bool is_repeated = branch->field->is_repeated;
 
     if (branch->field->message)
-        return flatten_siblings(example, index + 1, branch->end, is_in_list);
+        return flatten_siblings(example, index + 1, branch->end,
+                                is_repeated ? rfs_leaves_add_element(example) : list);
 
-    RfsLeafPath *path = rfs_leaves_add(example, branch->run, branch->count);
-    if (path && is_in_list)
+    RfsLeafPath *path =
+        rfs_leaves_add(example, branch->run, branch->count, is_repeated ? NULL : list);
+    if (path && (list || is_repeated))
         path->marks |= RFS_MARK_REPEATED;
     branch->key.bytes = path ? path->key : (RfsBytes){0};
     return true;
 }
 
-static bool flatten_branch(RfsExample *example, uint32_t index, bool is_in_list)
+static bool flatten_branch(RfsExample *example, uint32_t index, const RfsLeafPath *list)
 {
     const RfsMessageTree *tree = example->tree;
     const RfsFieldInfo *field = tree->items[index].field;
@@ -31,19 +36,20 @@ static bool flatten_branch(RfsExample *example, uint32_t index, bool is_in_list)
         return false;
     if (!rfs_field_is_map(field) ||
         rfs_field_kind(rfs_message_field_at(field->message, 0)->type) != RFS_KIND_BYTES)
-        return flatten_content(example, index, is_in_list || field->is_repeated);
+        return flatten_content(example, index, list);
 
     const RfsBranch *value = rfs_entry_value(tree, index);
     return rfs_leaves_enter(example, tree->items[index].key.bytes) &&
-           (!value || flatten_content(example, (uint32_t)(value - tree->items), is_in_list));
+           (!value || flatten_content(example, (uint32_t)(value - tree->items), list));
 }
 
-static bool flatten_siblings(RfsExample *example, uint32_t first, uint32_t end, bool is_in_list)
+static bool flatten_siblings(RfsExample *example, uint32_t first, uint32_t end,
+                             const RfsLeafPath *list)
 {
     size_t path_size = rfs_leaves_path_size(example);
 
     for (uint32_t i = first; i < end; i = example->tree->items[i].end) {
-        if (!flatten_branch(example, i, is_in_list))
+        if (!flatten_branch(example, i, list))
             return false;
         rfs_leaves_leave(example, path_size);
     }
@@ -54,7 +60,7 @@ void rfs_decode_message(const RfsDecoder *decoder, RfsExample *example)
 {
     rfs_leaves_begin(example);
     if (!rfs_message_tree_build(example, decoder->message) ||
-        !flatten_siblings(example, 0, example->tree->item_count, false))
+        !flatten_siblings(example, 0, example->tree->item_count, NULL))
         return;
     rfs_leaves_finish(example);
     example->looks = RFS_LOOKS_RIGHT;

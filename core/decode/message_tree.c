@@ -1,6 +1,5 @@
 #include "decode/message_tree.h"
 
-#include "base/numbers.h"
 #include "decode/leaves.h"
 
 /* One field as it came. Those of the messages that are being built form a stack. */
@@ -33,7 +32,9 @@ static RfsValue key_of(RfsExample *example, const RfsFieldInfo *map, RfsBytes en
 
 static bool has_room(RfsExample *example)
 {
-    return example->tree->item_count + example->tree->occurrence_count < RFS_MAX_FIELDS ||
+    const RfsMessageTree *tree = example->tree;
+
+    return tree->item_count + tree->occurrence_count + tree->unknown_count < RFS_MAX_FIELDS ||
            rfs_example_refuse(example, RFS_TOO_MANY_FIELDS);
 }
 
@@ -42,6 +43,25 @@ static bool extends(const Occurrence *last, const Occurrence *next)
 {
     return last->field == next->field && last->type == next->type && next->field->is_repeated &&
            !next->field->message && last->bytes.data + last->bytes.size == next->bytes.data;
+}
+
+/* A message's fields are pushed just after its branch is added, so that is the last. */
+static bool add_unknown(RfsExample *example, RfsBytes field)
+{
+    RfsMessageTree *tree = example->tree;
+
+    example->has_unknown_fields = true;
+    if (tree->unknown_count) {
+        RfsUnknownFields *last = &tree->unknowns[tree->unknown_count - 1];
+
+        if (last->owner == tree->item_count &&
+            last->fields.data + last->fields.size == field.data) {
+            last->fields.size += field.size;
+            return true;
+        }
+    }
+    RFS_APPEND(tree, unknown, (RfsUnknownFields){tree->item_count, field});
+    return has_room(example);
 }
 
 static bool push_fields(RfsExample *example, const RfsMessageType *type, RfsBytes body)
@@ -54,8 +74,10 @@ static bool push_fields(RfsExample *example, const RfsMessageType *type, RfsByte
     for (const uint8_t *start = body.data; rfs_next_field(example->pager, &message, &wire);
          start = message.rest.data) {
         const RfsFieldInfo *field = rfs_message_field(type, rfs_field_number(&wire));
+        RfsBytes whole = rfs_bytes(start, (size_t)(message.rest.data - start));
 
-        example->has_unknown_fields |= !field;
+        if (!field && !add_unknown(example, whole))
+            return false;
         if (!field)
             continue;
         if (!rfs_field_accepts(field->type, field->is_repeated, rfs_field_wire(&wire)))
@@ -63,8 +85,7 @@ static bool push_fields(RfsExample *example, const RfsMessageType *type, RfsByte
 
         Occurrence next = {
             .field = field,
-            .bytes =
-                field->message ? wire.body : rfs_bytes(start, (size_t)(message.rest.data - start)),
+            .bytes = field->message ? wire.body : whole,
             .key = rfs_field_is_map(field) ? key_of(example, field, wire.body)
                                            : (RfsValue){.bytes = {0}},
             .type = field->type ? field->type : rfs_field_type_of_wire(rfs_field_wire(&wire)),
@@ -219,7 +240,7 @@ bool rfs_message_tree_build(RfsExample *example, const RfsMessageType *type)
     RfsMessageTree *tree = example->tree =
         example->tree ? example->tree : g_new0(RfsMessageTree, 1);
 
-    tree->item_count = tree->occurrence_count = 0;
+    tree->item_count = tree->occurrence_count = tree->unknown_count = 0;
     if (!push_fields(example, type, example->payload))
         return false;
     if (example->payload.size && !tree->occurrence_count)
@@ -231,6 +252,7 @@ void rfs_message_tree_free(RfsMessageTree *tree)
 {
     g_free(tree->items);
     g_free(tree->occurrences);
+    g_free(tree->unknowns);
     g_free(tree);
 }
 
@@ -240,4 +262,22 @@ const RfsBranch *rfs_entry_value(const RfsMessageTree *tree, uint32_t index)
         if (tree->items[i].field->number == 2)
             return &tree->items[i];
     return NULL;
+}
+
+RfsRange rfs_unknown_fields_of(const RfsMessageTree *tree, uint32_t owner)
+{
+    uint32_t first = 0;
+
+    for (uint32_t high = tree->unknown_count; first < high;) {
+        uint32_t middle = first + (high - first) / 2;
+        if (tree->unknowns[middle].owner < owner)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+
+    uint32_t end = first;
+    while (end < tree->unknown_count && tree->unknowns[end].owner == owner)
+        end++;
+    return (RfsRange){first, end};
 }

@@ -1,6 +1,7 @@
 #include "decode/message_writer.h"
 
 #include "decode/example.h"
+#include "decode/wide_numbers.h"
 
 void rfs_message_begin(RfsMessageWriter *message)
 {
@@ -54,7 +55,8 @@ void rfs_message_borrow(RfsMessageWriter *message, RfsBytes bytes)
         add_part(message, (RfsMessagePart){bytes.data, 0, bytes.size});
 }
 
-void rfs_message_put_field(RfsMessageWriter *message, uint32_t number, RfsBytes body)
+/* A sized field whose body is borrowed. */
+static void put_field(RfsMessageWriter *message, uint32_t number, RfsBytes body)
 {
     rfs_message_put_varint(message, RFS_TAG(number, SIZED));
     rfs_message_put_varint(message, body.size);
@@ -81,7 +83,7 @@ void rfs_message_close(RfsMessageWriter *message)
 void rfs_message_open_entry(RfsMessageWriter *message, RfsBytes key)
 {
     rfs_message_open(message, 1);
-    rfs_message_put_field(message, 1, key);
+    put_field(message, 1, key);
     rfs_message_open(message, 2);
 }
 
@@ -91,17 +93,36 @@ void rfs_message_close_entry(RfsMessageWriter *message)
     rfs_message_close(message);
 }
 
-void rfs_message_open_feature(RfsMessageWriter *message, RfsKind kind, bool has_values)
+static void open_wide_numbers(RfsMessageWriter *message, RfsKind kind, uint64_t count)
 {
-    if (kind)
-        rfs_message_open(message, kind);
-    if (kind > RFS_KIND_BYTES && has_values)
-        rfs_message_open(message, 1);
+    rfs_message_open(message, RFS_KIND_BYTES);
+    rfs_message_open(message, 1);
+    rfs_message_borrow(message, rfs_bytes_of_text(RFS_WIDE_MARK));
+    rfs_message_put_varint(message, RFS_TAG(1, VARINT));
+    rfs_message_put_varint(message, rfs_wide_form(kind).dtype);
+    rfs_message_open(message, 2);
+    rfs_message_open(message, 2);
+    rfs_message_put_varint(message, RFS_TAG(1, VARINT));
+    rfs_message_put_varint(message, count);
+    rfs_message_close(message);
+    rfs_message_close(message);
 }
 
-void rfs_message_close_feature(RfsMessageWriter *message, RfsKind kind, bool has_values)
+void rfs_message_open_feature(RfsMessageWriter *message, RfsKind kind, uint64_t count)
 {
-    if (kind > RFS_KIND_BYTES && has_values)
+    if (rfs_kind_is_wide(kind))
+        open_wide_numbers(message, kind, count);
+    else if (kind)
+        rfs_message_open(message, kind);
+    if (kind > RFS_KIND_BYTES && count)
+        rfs_message_open(message, rfs_kind_is_wide(kind) ? rfs_wide_form(kind).values_field : 1);
+}
+
+void rfs_message_close_feature(RfsMessageWriter *message, RfsKind kind, uint64_t count)
+{
+    if (kind > RFS_KIND_BYTES && count)
+        rfs_message_close(message);
+    if (rfs_kind_is_wide(kind))
         rfs_message_close(message);
     if (kind)
         rfs_message_close(message);
@@ -113,10 +134,10 @@ static size_t size_of(RfsKind kind)
     return kind == RFS_KIND_FLOAT ? 4 : kind == RFS_KIND_DOUBLE ? 8 : 0;
 }
 
-void rfs_message_put_value(RfsMessageWriter *message, RfsKind kind, RfsValue value)
+static void put_value(RfsMessageWriter *message, RfsKind kind, RfsValue value)
 {
     if (kind == RFS_KIND_BYTES) {
-        rfs_message_put_field(message, 1, value.bytes);
+        put_field(message, 1, value.bytes);
     } else if (size_of(kind)) {
         rfs_put(message->text, rfs_bytes(&value, size_of(kind)));
         add_text(message, message->text->len - size_of(kind));
@@ -155,7 +176,7 @@ void rfs_message_put_values(RfsMessageWriter *message, RfsValues *values, uint64
         if (!count || !rfs_values_next(values, &value))
             break;
         if (message)
-            rfs_message_put_value(message, values->kind, value);
+            put_value(message, values->kind, value);
         count--;
     }
 }
@@ -164,9 +185,9 @@ void rfs_message_put_entry(RfsMessageWriter *message, RfsBytes key, RfsKind kind
                            const RfsValue *value)
 {
     rfs_message_open_entry(message, key);
-    rfs_message_open_feature(message, kind, value);
+    rfs_message_open_feature(message, kind, value != NULL);
     if (value)
-        rfs_message_put_value(message, kind, *value);
-    rfs_message_close_feature(message, kind, value);
+        put_value(message, kind, *value);
+    rfs_message_close_feature(message, kind, value != NULL);
     rfs_message_close_entry(message);
 }

@@ -42,16 +42,12 @@ void rfs_message_close(RfsMessageWriter *message);
 void rfs_message_put_varint(RfsMessageWriter *message, uint64_t value);
 void rfs_message_borrow(RfsMessageWriter *message, RfsBytes bytes);
 
-/* A sized field whose body is borrowed. */
-void rfs_message_put_field(RfsMessageWriter *message, uint32_t number, RfsBytes body);
-
 /* The parts of an Example. An entry is one of a Features or a FeatureLists message, and a feature
- * is the body of a Feature message. Doubles and uint64s are written as rfs_step_decoder reads. */
+ * is the body of a Feature message. Doubles and uint64s are written as wide_numbers.h says. */
 void rfs_message_open_entry(RfsMessageWriter *message, RfsBytes key);
 void rfs_message_close_entry(RfsMessageWriter *message);
-void rfs_message_open_feature(RfsMessageWriter *message, RfsKind kind, bool has_values);
-void rfs_message_close_feature(RfsMessageWriter *message, RfsKind kind, bool has_values);
-void rfs_message_put_value(RfsMessageWriter *message, RfsKind kind, RfsValue value);
+void rfs_message_open_feature(RfsMessageWriter *message, RfsKind kind, uint64_t count);
+void rfs_message_close_feature(RfsMessageWriter *message, RfsKind kind, uint64_t count);
 
 /* Takes the next `count` values, which must be there. With no `message` it only skips them. */
 void rfs_message_put_values(RfsMessageWriter *message, RfsValues *values, uint64_t count);

@@ -2,11 +2,11 @@
 
 #include "decode/message_tree.h"
 
-static uint64_t put(const RfsPayloadSink *sink, RfsBytes piece, bool is_old)
+static uint64_t put(const RfsPayloadSink *sink, RfsBytes portion, bool is_old)
 {
-    if (sink && piece.size)
-        sink->put(sink->data, piece, is_old);
-    return piece.size;
+    if (sink && portion.size)
+        sink->put(sink->data, portion, is_old);
+    return portion.size;
 }
 
 static uint64_t put_varint(const RfsPayloadSink *sink, uint64_t value)
@@ -26,39 +26,34 @@ static uint64_t put_head(const RfsPayloadSink *sink, uint32_t number, uint64_t b
     return size + put_varint(sink, body_size);
 }
 
-typedef struct {
-    RfsPager *pager;
-    const RfsFeatureFilter *filter;
-} Narrowing;
-
-static bool takes_entry(const Narrowing *narrowing, RfsBytes entry, bool is_sequence)
+static bool takes_entry(RfsPager *pager, const RfsFeatureFilter *filter, RfsBytes entry,
+                        bool is_sequence)
 {
     RfsParser fields = {entry};
     RfsBytes key = {entry.data, 0};
 
-    for (RfsField field = {0}; rfs_next_field(narrowing->pager, &fields, &field);)
+    for (RfsField field = {0}; rfs_next_field(pager, &fields, &field);)
         key = field.tag == RFS_TAG(1, SIZED) ? field.body : key;
-    if (!narrowing->pager)
-        return narrowing->filter->takes(narrowing->filter->data, key, is_sequence);
+    if (!pager)
+        return filter->takes(filter->data, key, is_sequence);
 
     g_autoptr(GString) copy = g_string_new(NULL);
     while (key.size)
-        rfs_put(copy, rfs_pager_take(narrowing->pager, &key));
-    return narrowing->filter->takes(narrowing->filter->data, rfs_bytes_of_string(copy),
-                                    is_sequence);
+        rfs_put(copy, rfs_pager_take(pager, &key));
+    return filter->takes(filter->data, rfs_bytes_of_string(copy), is_sequence);
 }
 
-static uint64_t put_entries(const Narrowing *narrowing, RfsBytes map, bool is_sequence,
-                            const RfsPayloadSink *sink)
+static uint64_t put_entries(RfsPager *pager, const RfsFeatureFilter *filter, RfsBytes map,
+                            bool is_sequence, const RfsPayloadSink *sink)
 {
     RfsParser entries = {map};
     RfsField field = {0};
     uint64_t size = 0;
 
-    for (const uint8_t *start = map.data; rfs_next_field(narrowing->pager, &entries, &field);
+    for (const uint8_t *start = map.data; rfs_next_field(pager, &entries, &field);
          start = entries.rest.data)
-        if (field.tag == RFS_TAG(1, SIZED) ? takes_entry(narrowing, field.body, is_sequence)
-                                           : narrowing->filter->takes_the_rest)
+        if (field.tag == RFS_TAG(1, SIZED) ? takes_entry(pager, filter, field.body, is_sequence)
+                                           : filter->takes_the_rest)
             size += put(sink, rfs_bytes(start, (size_t)(entries.rest.data - start)), true);
     return size;
 }
@@ -67,7 +62,6 @@ static uint64_t put_entries(const Narrowing *narrowing, RfsBytes map, bool is_se
 uint64_t rfs_narrow_example(const RfsExample *example, const RfsFeatureFilter *filter,
                             const RfsPayloadSink *sink)
 {
-    Narrowing narrowing = {example->pager, filter};
     RfsParser fields = {example->payload};
     RfsField field = {0};
     uint64_t size = 0;
@@ -85,13 +79,34 @@ uint64_t rfs_narrow_example(const RfsExample *example, const RfsFeatureFilter *f
             continue;
         }
 
-        uint64_t body_size = put_entries(&narrowing, field.body, is_sequence, NULL);
+        uint64_t body_size = put_entries(example->pager, filter, field.body, is_sequence, NULL);
         if (body_size || !is_sequence)
             size += put_head(sink, rfs_field_number(&field), body_size) + body_size;
         if (sink)
-            put_entries(&narrowing, field.body, is_sequence, sink);
+            put_entries(example->pager, filter, field.body, is_sequence, sink);
     }
     return size;
+}
+
+void rfs_narrow_entries(const RfsExample *example, const RfsFeatureFilter *filter,
+                        const RfsPayloadSink *sink)
+{
+    RfsParser fields = {example->payload};
+
+    for (RfsField field = {0}; rfs_next_field(example->pager, &fields, &field);)
+        if (field.tag == RFS_TAG(1, SIZED))
+            put_entries(example->pager, filter, field.body, false, sink);
+}
+
+void rfs_put_other_fields(const RfsExample *example, const RfsPayloadSink *sink)
+{
+    RfsParser fields = {example->payload};
+    RfsField field = {0};
+
+    for (const uint8_t *start = fields.rest.data; rfs_next_field(example->pager, &fields, &field);
+         start = fields.rest.data)
+        if (field.tag != RFS_TAG(1, SIZED))
+            put(sink, rfs_bytes(start, (size_t)(fields.rest.data - start)), true);
 }
 
 enum {
@@ -99,15 +114,21 @@ enum {
     HAS_KEPT_LEAF = 2
 };
 
-static unsigned prune(RfsBranch *branches, uint32_t first, uint32_t end, bool is_in_entry,
+static unsigned prune(const RfsMessageTree *tree, uint32_t first, uint32_t end, bool is_in_entry,
                       const RfsFeatureFilter *filter);
 
-static unsigned prune_below(RfsBranch *branches, uint32_t index, const RfsFeatureFilter *filter)
+static unsigned prune_below(const RfsMessageTree *tree, uint32_t index,
+                            const RfsFeatureFilter *filter)
 {
-    const RfsBranch *branch = &branches[index];
+    const RfsBranch *branch = &tree->items[index];
 
-    if (branch->field->message)
-        return prune(branches, index + 1, branch->end, rfs_field_is_map(branch->field), filter);
+    if (branch->field->message) {
+        RfsRange unknown = rfs_unknown_fields_of(tree, index + 1);
+        bool keeps_unknown = filter->takes_the_rest && unknown.start < unknown.end;
+
+        return prune(tree, index + 1, branch->end, rfs_field_is_map(branch->field), filter) |
+               (keeps_unknown ? HAS_LEAF | HAS_KEPT_LEAF : 0);
+    }
     if (!branch->key.bytes.data)
         return 0;
     return HAS_LEAF | (filter->takes(filter->data, branch->key.bytes, false) ? HAS_KEPT_LEAF : 0);
@@ -115,9 +136,10 @@ static unsigned prune_below(RfsBranch *branches, uint32_t index, const RfsFeatur
 
 /* The elements of a list stay or go together, so that each keeps its place. An entry of a map goes
  * by itself, and never loses its key. */
-static unsigned prune(RfsBranch *branches, uint32_t first, uint32_t end, bool is_in_entry,
+static unsigned prune(const RfsMessageTree *tree, uint32_t first, uint32_t end, bool is_in_entry,
                       const RfsFeatureFilter *filter)
 {
+    RfsBranch *branches = tree->items;
     unsigned all = 0;
 
     for (uint32_t next = first; first < end;) {
@@ -125,7 +147,7 @@ static unsigned prune(RfsBranch *branches, uint32_t first, uint32_t end, bool is
         unsigned found = 0;
 
         do {
-            found |= prune_below(branches, next, filter);
+            found |= prune_below(tree, next, filter);
             next = branches[next].end;
         } while (next < end && branches[next].field == field && !rfs_field_is_map(field));
 
@@ -139,7 +161,7 @@ static unsigned prune(RfsBranch *branches, uint32_t first, uint32_t end, bool is
 
 void rfs_prune_message(const RfsExample *example, const RfsFeatureFilter *filter)
 {
-    prune(example->tree->items, 0, example->tree->item_count, false, filter);
+    prune(example->tree, 0, example->tree->item_count, false, filter);
 }
 
 static bool is_written(const RfsExample *example, const RfsBranch *branch)
@@ -148,9 +170,21 @@ static bool is_written(const RfsExample *example, const RfsBranch *branch)
            example->payload.size;
 }
 
-/* Without a sink, it leaves the size of each message in its `count`, for the pass with one. */
+static uint64_t put_unknown_fields(const RfsMessageTree *tree, uint32_t owner,
+                                   const RfsPayloadSink *sink)
+{
+    RfsRange unknown = rfs_unknown_fields_of(tree, owner);
+    uint64_t size = 0;
+
+    for (uint64_t i = unknown.start; i < unknown.end; i++)
+        size += put(sink, tree->unknowns[i].fields, true);
+    return size;
+}
+
+/* Puts the body of one message. Without a sink, it leaves the size of each message below in its
+ * `count`, for the pass with one. */
 static uint64_t put_branches(const RfsExample *example, uint32_t first, uint32_t end,
-                             const RfsPayloadSink *sink)
+                             bool with_unknown, const RfsPayloadSink *sink)
 {
     uint64_t size = 0;
 
@@ -166,14 +200,14 @@ static uint64_t put_branches(const RfsExample *example, uint32_t first, uint32_t
             continue;
         }
         if (!sink)
-            branch->count = (uint32_t)put_branches(example, i + 1, branch->end, NULL);
+            branch->count = (uint32_t)put_branches(example, i + 1, branch->end, with_unknown, NULL);
         size += branch->count + (is_group ? put_varint(sink, RFS_TAG(number, GROUP_START))
                                           : put_head(sink, number, branch->count));
         if (sink)
-            put_branches(example, i + 1, branch->end, sink);
+            put_branches(example, i + 1, branch->end, with_unknown, sink);
         size += is_group ? put_varint(sink, RFS_TAG(number, GROUP_END)) : 0;
     }
-    return size;
+    return size + (with_unknown ? put_unknown_fields(example->tree, first, sink) : 0);
 }
 
 uint64_t rfs_narrow_message(const RfsExample *example, const RfsFeatureFilter *filter,
@@ -181,6 +215,7 @@ uint64_t rfs_narrow_message(const RfsExample *example, const RfsFeatureFilter *f
 {
     rfs_prune_message(example, filter);
 
-    uint64_t size = put_branches(example, 0, example->tree->item_count, NULL);
-    return sink ? put_branches(example, 0, example->tree->item_count, sink) : size;
+    uint32_t end = example->tree->item_count;
+    uint64_t size = put_branches(example, 0, end, filter->takes_the_rest, NULL);
+    return sink ? put_branches(example, 0, end, filter->takes_the_rest, sink) : size;
 }

@@ -2,8 +2,15 @@
 
 #include <sys/mman.h>
 
-#define HELD_PIECES 8
-#define NO_PIECE SIZE_MAX
+#define HELD_PAGES 8
+#define NO_PAGE SIZE_MAX
+
+static void set_readable(uint8_t *data, size_t size, bool is_readable)
+{
+#ifdef RFS_SANITIZED
+    mprotect(data, size, is_readable ? PROT_READ | PROT_WRITE : PROT_NONE);
+#endif
+}
 
 struct RfsPager {
     RfsCache *cache;
@@ -12,7 +19,7 @@ struct RfsPager {
     RfsFetch fetch;
     void *source;
     GError *error;
-    size_t held[HELD_PIECES]; /* most recently needed first */
+    size_t held[HELD_PAGES]; /* most recently needed first */
 };
 
 RfsPager *rfs_pager_new(RfsCache *cache, size_t size, RfsFetch fetch, void *data, GError **error)
@@ -24,18 +31,19 @@ RfsPager *rfs_pager_new(RfsCache *cache, size_t size, RfsFetch fetch, void *data
         return rfs_fail_null(error, RFS_ERROR_MEMORY, "no addresses for a record of %zu bytes",
                              size);
     madvise(addresses, size, MADV_NOHUGEPAGE);
-    rfs_cache_charge(cache, HELD_PIECES * RFS_PAGER_PIECE);
+    set_readable(addresses, size, false);
+    rfs_cache_charge(cache, HELD_PAGES * RFS_PAGER_PAGE);
 
     RfsPager *pager = g_new(RfsPager, 1);
     *pager = (RfsPager){cache, addresses, size, fetch, data};
-    for (size_t i = 0; i < HELD_PIECES; i++)
-        pager->held[i] = NO_PIECE;
+    for (size_t i = 0; i < HELD_PAGES; i++)
+        pager->held[i] = NO_PAGE;
     return pager;
 }
 
 void rfs_pager_free(RfsPager *pager)
 {
-    rfs_cache_charge(pager->cache, -(int64_t)(HELD_PIECES * RFS_PAGER_PIECE));
+    rfs_cache_charge(pager->cache, -(int64_t)(HELD_PAGES * RFS_PAGER_PAGE));
     munmap(pager->data, pager->size);
     g_clear_error(&pager->error);
     g_free(pager);
@@ -48,25 +56,28 @@ RfsBytes rfs_pager_payload(const RfsPager *pager)
 
 static size_t size_from(const RfsPager *pager, size_t offset)
 {
-    return MIN(RFS_PAGER_PIECE, pager->size - offset);
+    return MIN(RFS_PAGER_PAGE, pager->size - offset);
 }
 
-static void hold(RfsPager *pager, size_t piece)
+static void hold(RfsPager *pager, size_t page)
 {
-    size_t place = 0, offset = piece * RFS_PAGER_PIECE;
+    size_t place = 0, offset = page * RFS_PAGER_PAGE;
 
-    while (place + 1 < HELD_PIECES && pager->held[place] != piece)
+    while (place + 1 < HELD_PAGES && pager->held[place] != page)
         place++;
-    if (pager->held[place] != piece) {
-        size_t oldest = pager->held[place] * RFS_PAGER_PIECE;
-        if (pager->held[place] != NO_PIECE)
+    if (pager->held[place] != page) {
+        size_t oldest = pager->held[place] * RFS_PAGER_PAGE;
+        if (pager->held[place] != NO_PAGE) {
             madvise(pager->data + oldest, size_from(pager, oldest), MADV_DONTNEED);
+            set_readable(pager->data + oldest, size_from(pager, oldest), false);
+        }
+        set_readable(pager->data + offset, size_from(pager, offset), true);
         if (!pager->error)
             pager->fetch(pager->source, offset, size_from(pager, offset), pager->data + offset,
                          &pager->error);
     }
     memmove(pager->held + 1, pager->held, place * sizeof *pager->held);
-    pager->held[0] = piece;
+    pager->held[0] = page;
 }
 
 void rfs_pager_bring_in(RfsPager *pager, RfsBytes bytes)
@@ -76,24 +87,24 @@ void rfs_pager_bring_in(RfsPager *pager, RfsBytes bytes)
     if (!bytes.size || offset >= pager->size) /* a default value lies elsewhere */
         return;
 
-    size_t last = (offset + MIN(bytes.size, RFS_PAGER_PIECE) - 1) / RFS_PAGER_PIECE;
-    for (size_t piece = offset / RFS_PAGER_PIECE; piece <= last; piece++)
-        if (pager->held[0] != piece)
-            hold(pager, piece);
+    size_t last = (offset + MIN(bytes.size, RFS_PAGER_PAGE) - 1) / RFS_PAGER_PAGE;
+    for (size_t page = offset / RFS_PAGER_PAGE; page <= last; page++)
+        if (pager->held[0] != page)
+            hold(pager, page);
 }
 
 RfsBytes rfs_pager_take(RfsPager *pager, RfsBytes *rest)
 {
-    RfsBytes piece = *rest;
+    RfsBytes page = *rest;
 
-    rfs_pager_need(pager, piece, RFS_PAGER_PIECE);
-    if (pager && piece.size > RFS_PAGER_PIECE) {
-        piece.size = RFS_PAGER_PIECE - 1;
-        for (int i = 0; i < 3 && (piece.data[piece.size] & 0xc0) == 0x80; i++)
-            piece.size--;
+    rfs_pager_need(pager, page, RFS_PAGER_PAGE);
+    if (pager && page.size > RFS_PAGER_PAGE) {
+        page.size = RFS_PAGER_PAGE - 1;
+        for (int i = 0; i < 3 && (page.data[page.size] & 0xc0) == 0x80; i++)
+            page.size--;
     }
-    *rest = rfs_bytes(rest->data + piece.size, rest->size - piece.size);
-    return piece;
+    *rest = rfs_bytes(rest->data + page.size, rest->size - page.size);
+    return page;
 }
 
 bool rfs_pager_check(const RfsPager *pager, GError **error)

@@ -45,7 +45,7 @@ static bool survey_message(RfsExample *example, RfsBytes body, unsigned depth, u
         if (!rfs_leaves_enter(example, spell(run.number, digits + sizeof digits)))
             return false;
 
-        RfsLeafPath *path = rfs_leaves_add(example, run, 1);
+        RfsLeafPath *path = rfs_leaves_add(example, run, 1, NULL);
         if (!path)
             break;
         path->marks |= path->last_seen == stamp ? RFS_MARK_REPEATED : 0;

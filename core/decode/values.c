@@ -101,6 +101,10 @@ static inline bool next_field_with_values(RfsValues *values, RfsField *field)
 {
     RfsWire wanted = field_types[values->type].wire;
 
+    if (G_UNLIKELY(!values->number)) {
+        *field = (RfsField){.body = rfs_take(&values->fields, values->fields.rest.size)};
+        return field->body.size;
+    }
     while (!values->packed.failed && rfs_next_field(values->pager, &values->fields, field)) {
         RfsWire wire = rfs_field_wire(field);
 
@@ -166,8 +170,82 @@ bool rfs_values_next(RfsValues *values, RfsValue *value)
         if (!enter_next_run(values))
             return false;
     if (values->kind == RFS_KIND_BYTES)
-        rfs_pager_need(values->pager, value->bytes, RFS_PAGER_PIECE);
+        rfs_pager_need(values->pager, value->bytes, RFS_PAGER_PAGE);
     return true;
+}
+
+/* Of 8 bytes of varints, the top bits of those that end one. */
+static inline uint64_t ends_in(const uint8_t *bytes)
+{
+    return ~rfs_load64(bytes) & 0x8080808080808080;
+}
+
+/* Those of at most 8 bytes. */
+static inline uint64_t decode_varint(const uint8_t *bytes, size_t size)
+{
+    uint64_t bits = rfs_load64(bytes) & 0x7f7f7f7f7f7f7f7f >> (64 - 8 * size);
+
+    bits = (bits & 0x007f007f007f007f) | (bits & 0x7f007f007f007f00) >> 1;
+    bits = (bits & 0x00003fff00003fff) | (bits & 0x3fff00003fff0000) >> 2;
+    return (bits & 0x0fffffff) | (bits & 0x0fffffff00000000) >> 4;
+}
+
+/* The sizes of token ids cannot be predicted. So this first finds all ends in 64 bytes, and then
+ * decodes with no branch. It stops near the end of the bytes, and at a long varint. */
+static size_t take_varints(RfsParser *packed, uint8_t *target, size_t count)
+{
+    size_t taken = 0;
+
+    for (size_t used = 1; used && packed->rest.size >= 64 + 8; rfs_take(packed, used)) {
+        const uint8_t *bytes = packed->rest.data;
+        uint64_t ends = 0;
+
+        for (size_t i = 0; i < 64; i += 8)
+            ends |= (ends_in(bytes + i) >> 7) * 0x0102040810204080 >> 56 << i;
+        for (used = 0; ends && taken < count; ends &= ends - 1) {
+            size_t size = (size_t)__builtin_ctzll(ends) + 1 - used;
+
+            if (size > 8) {
+                rfs_take(packed, used);
+                return taken;
+            }
+            rfs_store64(target + 8 * taken++, decode_varint(bytes + used, size));
+            used += size;
+        }
+    }
+    return taken;
+}
+
+/* As many of the next `count` as can be taken in bulk. */
+static size_t take_packed_numbers(RfsValues *values, uint8_t *target, size_t count, size_t size)
+{
+    if (values->pager)
+        return 0;
+    if (values->type == RFS_FIELD_INT64 || values->type == RFS_FIELD_UINT64)
+        return take_varints(&values->packed, target, count);
+    if (values->type != RFS_FIELD_FLOAT && values->type != RFS_FIELD_DOUBLE)
+        return 0;
+    count = MIN(count, values->packed.rest.size / size);
+    if (count)
+        memcpy(target, rfs_take(&values->packed, count * size).data, count * size);
+    return count;
+}
+
+void rfs_values_take_numbers(RfsValues *values, uint8_t *target, size_t count)
+{
+    size_t size = values->kind == RFS_KIND_FLOAT ? 4 : 8;
+
+    for (size_t taken = 0; taken < count;) {
+        RfsValue value = {0};
+
+        rfs_values_next(values, &value);
+        if (size == 4)
+            rfs_store32(target + 4 * taken++, (uint32_t)value.natural);
+        else
+            rfs_store64(target + 8 * taken++, value.natural);
+        if (values->kind != RFS_KIND_INT64 || value.integer >= 0) /* or long ones may follow */
+            taken += take_packed_numbers(values, target + size * taken, count - taken, size);
+    }
 }
 
 RfsBytes rfs_values_take_packed(RfsValues *values)
@@ -191,12 +269,21 @@ RfsValues rfs_run_values(RfsPager *pager, RfsRun run)
 static bool count_packed(RfsWire wire, RfsBytes body, uint32_t *count)
 {
     unsigned unfinished = 0;
+    size_t i = 0;
 
     if (wire != RFS_WIRE_VARINT) {
         *count += body.size / size_of(wire);
         return body.size % size_of(wire) == 0;
     }
-    for (size_t i = 0; i < body.size && unfinished < RFS_MAX_VARINT_SIZE; i++) {
+    for (; i + 8 <= body.size; i += 8) {
+        uint64_t ends = ends_in(body.data + i);
+
+        if (unfinished + (ends ? (unsigned)__builtin_ctzll(ends) / 8 : 8) >= RFS_MAX_VARINT_SIZE)
+            return false;
+        unfinished = ends ? (unsigned)__builtin_clzll(ends) / 8 : unfinished + 8;
+        *count += (uint32_t)((ends >> 7) * 0x0101010101010101 >> 56);
+    }
+    for (; i < body.size && unfinished < RFS_MAX_VARINT_SIZE; i++) {
         unfinished = body.data[i] < 0x80 ? 0 : unfinished + 1;
         *count += !unfinished;
     }

@@ -57,7 +57,8 @@ bool rfs_field_accepts(RfsFieldType type, bool is_repeated, RfsWire wire);
 /* What we take a field for when nothing describes it. */
 RfsFieldType rfs_field_type_of_wire(RfsWire wire);
 
-/* Consecutive fields of a message. Those with this number hold values, packed or not. */
+/* Consecutive fields of a message. Those with this number hold values, packed or not. With the
+ * number 0, all of `fields` is one bytes value. */
 typedef struct {
     RfsBytes fields;
     uint32_t number;
@@ -90,7 +91,7 @@ static inline bool rfs_run_is_one_field(RfsRun run, RfsBytes *body)
     RfsParser fields = {run.fields};
     RfsField field;
 
-    if (!rfs_take_usual_field(&fields, &field) || fields.rest.size ||
+    if (!run.number || !rfs_take_usual_field(&fields, &field) || fields.rest.size ||
         rfs_field_number(&field) != run.number)
         return false;
     *body = field.body;
@@ -142,8 +143,11 @@ static inline RfsValues rfs_values_of(RfsKind kind, const RfsStep *first, const 
 
 RfsValues rfs_run_values(RfsPager *pager, RfsRun run);
 
-/* With a pager, only the first piece of a bytes value is readable without asking it. */
+/* With a pager, only the first page of a bytes value is readable without asking it. */
 bool rfs_values_next(RfsValues *values, RfsValue *value);
+
+/* Takes `count` numbers, which must remain, each in the size of its kind. */
+void rfs_values_take_numbers(RfsValues *values, uint8_t *target, size_t count);
 
 /* For floats and doubles: as many of the next values as lie side by side, or nothing at the end.
  * A pager has to be asked for them. */

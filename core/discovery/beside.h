@@ -2,13 +2,17 @@
 #pragma once
 
 #include "base/notes.h"
-#include "format/json_table.h"
+#include "lists/json_table.h"
 #include "shard/shard.h"
 
-/* Sets `*folder`, which the caller frees, to the shard's, and returns whether that is a change. */
+/* Sets `*folder`, which the caller frees, to the one with the shard's side files, and returns
+ * whether that is a change. */
 bool rfs_enter_folder(char **folder, const RfsShard *shard);
 
-/* NULL if there is no such file, or with a warning if it is no JSON. */
+/* Whether it exists, and no --exclude matches it. */
+bool rfs_has_side_file(RfsSourcePool *pool, const char *path);
+
+/* NULL if there is no such file, or with a warning if it is no JSON. `notes` may be NULL. */
 json_t *rfs_load_json(RfsSourcePool *pool, const char *path, RfsNotes *notes);
 
 static inline const char *rfs_json_text(const json_t *object, const char *key,
@@ -18,6 +22,7 @@ static inline const char *rfs_json_text(const json_t *object, const char *key,
     return text ? text : otherwise;
 }
 
-/* Each gives a path, or NULL. The first is TFDS's file of the names of a key's classes. */
-char *rfs_find_labels_file(const GPtrArray *shards, RfsBytes key);
-char *rfs_find_label_map(const GPtrArray *shards, RfsNotes *notes);
+/* Each gives the paths of such files in all the shards' folders. The first is for TFDS's file of
+ * the names of a key's classes. */
+GPtrArray *rfs_find_labels_files(const GPtrArray *shards, RfsBytes key);
+GPtrArray *rfs_find_label_maps(const GPtrArray *shards);

@@ -1,5 +1,7 @@
 #include "discovery/candidates.h"
 
+#include "base/text.h"
+#include "discovery/links.h"
 #include "discovery/path_hints.h"
 #include "discovery/search.h"
 #include "discovery/source_list.h"
@@ -14,7 +16,8 @@
 /* Keeps the names of links, which may name a split, unless a ".." makes them mislead. */
 static char *absolute_path(const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
+    g_autofree char *name = g_path_get_basename(path); /* which ignores a slash at the end */
+    g_autofree char *folder = g_strdup_printf("%.*s.", (int)(g_strrstr(path, name) - path), path);
     g_autofree char *resolved = strstr(path, "..") ? realpath(folder, NULL) : NULL;
 
     return resolved ? g_canonicalize_filename(name, resolved) : g_canonicalize_filename(path, NULL);
@@ -65,13 +68,13 @@ static bool add_entries(RfsSearch *search, const char *folder, const char *prefi
             !reason && entry->d_type != DT_REG && g_file_test(path, G_FILE_TEST_IS_DIR);
 
         if (is_folder && pending)
-            reason = g_file_test(path, G_FILE_TEST_IS_SYMLINK)
-                         ? "a link to a folder"
-                         : rfs_search_reason_to_pass(search, path);
+            reason = rfs_search_reason_to_pass(search, path);
         if (reason)
             rfs_skip(search->notes, path, reason);
         else if (!is_folder)
             ok = rfs_search_add(search, path, NULL, false, error);
+        else if (pending && g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            g_ptr_array_add(search->links, g_steal_pointer(&path));
         else if (pending)
             g_queue_push_tail(pending, g_steal_pointer(&path));
     }
@@ -81,30 +84,85 @@ static bool add_entries(RfsSearch *search, const char *folder, const char *prefi
     return ok;
 }
 
+static bool is_first_visit(RfsSearch *search, const char *folder)
+{
+    struct stat status;
+
+    return stat(folder, &status) != 0 ||
+           g_hash_table_add(search->visited, g_strdup_printf("%jx:%jx", (uintmax_t)status.st_dev,
+                                                             (uintmax_t)status.st_ino));
+}
+
 /* A view shows each record in several of its files and folders, so only one of them is taken. */
 static bool add_folder(RfsSearch *search, const char *folder, GQueue *pending, GError **error)
 {
     g_autofree char *joined = g_build_filename(folder, search->joined_name, NULL);
     g_autofree char *place = place_in_own_mount(search, joined);
 
+    if (!is_first_visit(search, folder)) {
+        rfs_skip(search->notes, folder, "a folder that is searched under another name");
+        return true;
+    }
     return place && access(joined, F_OK) == 0 ? rfs_search_add(search, joined, NULL, true, error)
                                               : add_entries(search, folder, "", pending, error);
+}
+
+static bool can_look_inside(const RfsSearch *search, const char *folder)
+{
+    if (access(folder, R_OK | X_OK) == 0)
+        return true;
+    rfs_note_gap(search->notes, false, "cannot look inside %s: %s", folder, g_strerror(errno));
+    return false;
 }
 
 static bool add_tree(RfsSearch *search, const char *root, GError **error)
 {
     GQueue pending = G_QUEUE_INIT;
-    bool ok = add_folder(search, root, &pending, error);
 
+    search->from.is_chosen = false;
+    bool ok = add_folder(search, root, &pending, error);
     while (ok && pending.length) {
         g_autofree char *folder = g_queue_pop_head(&pending);
-        if (access(folder, R_OK | X_OK) == 0)
-            ok = add_folder(search, folder, &pending, error);
-        else
-            rfs_warn(search->notes, "cannot look inside %s: %s", folder, g_strerror(errno));
+        ok = !can_look_inside(search, folder) || add_folder(search, folder, &pending, error);
     }
     g_queue_clear_full(&pending, g_free);
     return ok;
+}
+
+/* A link to a folder above itself would bring in whatever lies beside the source. */
+static const char *reason_not_to_follow(const RfsSearch *search, const char *link)
+{
+    g_autofree char *folder = g_path_get_dirname(link), *real_folder = realpath(folder, NULL);
+    g_autofree char *target = realpath(link, NULL);
+
+    if (!target || !real_folder)
+        return "a link that leads nowhere";
+    if (rfs_path_in_own_mount(search->own_mounts, target))
+        return "a link into a recordfs mount";
+
+    g_autofree char *inside = g_build_filename(real_folder, "/", NULL);
+    g_autofree char *above = g_build_filename(target, "/", NULL);
+    return g_str_has_prefix(inside, above) ? "a link to a folder above it" : NULL;
+}
+
+/* Links go last and in order, so that a folder with several names has the same one every time. */
+static bool follow_links(RfsSearch *search, GError **error)
+{
+    while (search->links->len) {
+        g_autoptr(GPtrArray) links = search->links;
+
+        search->links = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_sort(links, rfs_compare_texts);
+        for (unsigned i = 0; i < links->len; i++) {
+            const char *link = links->pdata[i], *reason = reason_not_to_follow(search, link);
+
+            if (reason)
+                rfs_skip(search->notes, link, reason);
+            else if (can_look_inside(search, link) && !add_tree(search, link, error))
+                return false;
+        }
+    }
+    return true;
 }
 
 /* Whether a wildcard, at or after `from`, has led into a folder that a search stays out of. */
@@ -113,8 +171,8 @@ static bool has_strayed(const RfsSearch *search, const char *path, size_t from)
     for (const char *end = path + from; *end;) {
         end = strchrnul(end + 1, '/');
         g_autofree char *folder = g_strndup(path, (size_t)(end - path));
-        const char *reason = *end && rfs_search_excludes(search, folder)
-                                 ? "excluded"
+        const char *reason = *end && rfs_is_excluded(search->exclude, folder)
+                                 ? RFS_EXCLUDED
                                  : reason_to_stay_out(search, folder);
         if (reason) {
             rfs_skip(search->notes, path, reason);
@@ -135,9 +193,10 @@ static void warn_of_closed_folders(const RfsSearch *search, const char *pattern,
         glob(folders, GLOB_BRACE, NULL, &matches);
         for (size_t i = 0; i < matches.gl_pathc; i++) {
             g_autofree char *folder = absolute_path(matches.gl_pathv[i]);
-            if (!rfs_search_excludes(search, folder) && access(folder, needed) != 0 &&
+            if (!rfs_is_excluded(search->exclude, folder) && access(folder, needed) != 0 &&
                 errno == EACCES)
-                rfs_warn(search->notes, "cannot look inside %s: %s", folder, g_strerror(errno));
+                rfs_note_gap(search->notes, true, "cannot look inside %s: %s", folder,
+                             g_strerror(errno));
         }
         globfree(&matches);
     }
@@ -159,19 +218,20 @@ static bool add_glob(RfsSearch *search, const char *source, size_t literal_size,
     const char *wild = strpbrk(pattern + rest, RFS_WILDCARDS);
 
     warn_of_closed_folders(search, pattern, wild);
-    *has_matched = glob(pattern, GLOB_NOSORT | GLOB_BRACE, NULL, &matches) == 0;
+    *has_matched = glob(pattern, GLOB_BRACE, NULL, &matches) == 0;
     for (size_t i = 0; ok && *has_matched && i < matches.gl_pathc; i++) {
         g_autofree char *path = absolute_path(matches.gl_pathv[i]);
         /* The source's own folder is the last one before the first wildcard. */
-        search->split_from = (size_t)(rfs_file_name(path) - 1 - path);
+        search->from.split_from = (size_t)(rfs_file_name(path) - 1 - path);
         size_t wild_from = 0;
         for (const char *at = wild; at; at = strchr(at + 1, '/')) {
-            wild_from = search->split_from;
-            search->split_from = rfs_folder_start(path, search->split_from + 1);
+            wild_from = search->from.split_from;
+            search->from.split_from = rfs_folder_start(path, search->from.split_from + 1);
         }
         if (has_strayed(search, path, wild_from))
             continue;
-        ok = g_file_test(path, G_FILE_TEST_IS_DIR) && !rfs_search_excludes(search, path)
+        search->from.is_chosen = true;
+        ok = g_file_test(path, G_FILE_TEST_IS_DIR) && !rfs_is_excluded(search->exclude, path)
                  ? add_tree(search, path, error)
                  : rfs_search_add(search, path, NULL, false, error);
     }
@@ -204,11 +264,11 @@ static bool add_matches(RfsSearch *search, const char *source, bool is_listed, s
     size_t found_before = search->candidates->len + search->notes->skipped->len;
     struct stat status;
 
-    search->split_from = rfs_folder_start(path, strlen(path));
+    search->from.split_from = rfs_folder_start(path, strlen(path));
     if (stat(source, &status) == 0) {
         if (!S_ISDIR(status.st_mode))
             return rfs_search_add(search, path, NULL, true, error);
-        search->split_from = (size_t)(rfs_file_name(path) - 1 - path);
+        search->from.split_from = (size_t)(rfs_file_name(path) - 1 - path);
         return add_tree(search, path, error);
     }
     if (errno != ENOENT || !*source)
@@ -223,14 +283,31 @@ static bool add_matches(RfsSearch *search, const char *source, bool is_listed, s
         !add_glob(search, source, folder_size, &has_matched, error))
         return false;
     g_autofree char *folder = g_path_get_dirname(path);
+    search->from.is_chosen = true;
     if (!has_matched && !is_listed && !g_str_has_suffix(source, "/") &&
         g_file_test(folder, G_FILE_TEST_IS_DIR) &&
         !add_entries(search, folder, rfs_file_name(path), NULL, error))
         return false;
     return has_matched || search->candidates->len + search->notes->skipped->len > found_before ||
-           rfs_fail(error, RFS_ERROR_SOURCE,
+           rfs_fail(error, RFS_ERROR_PATH,
                     "%s: no such file or folder, and nothing matches it as a glob%s", source,
                     is_listed ? "" : " or a prefix");
+}
+
+static bool search_locally(RfsSearch *search, const char *source, bool is_listed,
+                           size_t folder_size, GError **error)
+{
+    unsigned first = search->candidates->len;
+
+    search->visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    search->links = g_ptr_array_new_with_free_func(g_free);
+    bool ok =
+        add_matches(search, source, is_listed, folder_size, error) && follow_links(search, error);
+    g_hash_table_unref(search->visited);
+    g_ptr_array_unref(search->links);
+    if (ok)
+        rfs_skip_links_to_candidates(search->candidates, first, search->notes);
+    return ok;
 }
 
 static bool add_sorted(RfsSearch *search, const char *source, bool is_listed, size_t folder_size,
@@ -239,8 +316,9 @@ static bool add_sorted(RfsSearch *search, const char *source, bool is_listed, si
     GArray *candidates = search->candidates;
     unsigned first = candidates->len;
 
+    search->from.search++;
     if (rfs_is_url(source) ? !rfs_search_url(search, source, is_listed, error)
-                           : !add_matches(search, source, is_listed, folder_size, error))
+                           : !search_locally(search, source, is_listed, folder_size, error))
         return false;
     if (candidates->len > first)
         qsort(&g_array_index(candidates, RfsCandidate, first), candidates->len - first,
@@ -306,16 +384,37 @@ static GArray *new_candidates(void)
     return candidates;
 }
 
+void rfs_skip_candidate(RfsCandidate *candidate, const char *reason, RfsNotes *notes)
+{
+    rfs_skip(notes, candidate->path, reason);
+    g_clear_pointer(&candidate->path, g_free);
+}
+
+void rfs_remove_skipped(GArray *candidates, unsigned first)
+{
+    RfsCandidate *all = (RfsCandidate *)candidates->data;
+    unsigned kept = first;
+
+    for (unsigned i = first; i < candidates->len; i++) {
+        RfsCandidate candidate = all[i];
+
+        all[i].path = NULL;
+        if (candidate.path)
+            all[kept++] = candidate;
+    }
+    g_array_set_size(candidates, kept);
+}
+
 GArray *rfs_expand_archive(const RfsCandidate *archive, const GPtrArray *paths,
                            char *const *exclude, RfsNotes *notes, GError **error)
 {
     g_autoptr(GArray) candidates = new_candidates();
     g_autoptr(GHashTable) passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    RfsSearch search = {candidates, exclude, .notes = notes, .source = archive->source,
-                        .split_from = archive->split_from};
+    RfsSearch search = {candidates, exclude, .notes = notes, .from = archive->from};
 
-    if (archive->is_named) /* as for a folder, only its own name may be that of a split */
-        search.split_from = (size_t)(rfs_file_name(archive->path) - 1 - archive->path);
+    search.from.is_chosen = false;
+    if (archive->from.is_named) /* as for a folder, only its own name may be that of a split */
+        search.from.split_from = (size_t)(rfs_file_name(archive->path) - 1 - archive->path);
     for (unsigned i = 0; i < paths->len; i++)
         if (!rfs_search_add_listed(&search, paths->pdata[i], NULL, strlen(archive->path) + 1,
                                    passed, error))
@@ -330,7 +429,7 @@ GArray *rfs_expand_sources(char *const *sources, char *const *exclude, const cha
     g_autoptr(GArray) candidates = new_candidates();
     RfsSearch search = {candidates, exclude, joined_name, own_mounts, catalogue, notes};
 
-    for (const char *source; (source = sources[search.source]); search.source++) {
+    for (const char *source; (source = sources[search.from.source]); search.from.source++) {
         bool is_list = *source == '@' && !g_file_test(source, G_FILE_TEST_EXISTS);
         if (is_list ? !add_list(&search, source + 1, error)
                     : !add_sorted(&search, source, false, 0, error))

@@ -1,14 +1,22 @@
 #include "discovery/findings.h"
 
 #include "codec/riegeli.h"
+#include "container/frame.h"
+#include "discovery/known_files.h"
 #include "discovery/path_hints.h"
 #include "discovery/probe.h"
+#include "discovery/tfds.h"
 #include "storage/own_mounts.h"
 
 #include <unistd.h>
 
 /* While a better rank is sought among files that are otherwise looked at one by one. */
 #define LOOK_AHEAD 32
+#define FIRST_MEMBERS 16
+
+/* A smaller data set is indexed at once. */
+#define LEAST_DEFERRED_ON_DISK (1024 * RFS_MIB)
+#define LEAST_DEFERRED_AT_URLS (64 * RFS_MIB)
 
 typedef struct {
     const RfsDiscoveryRequest *request;
@@ -17,6 +25,8 @@ typedef struct {
     RfsNotes *notes;
     RfsProgress progress;
     GPtrArray *taken;
+    GPtrArray *paths; /* of all candidates */
+    size_t root_size; /* see known_files.h */
     bool was_cut_short;
 } Inspection;
 
@@ -33,8 +43,8 @@ static void free_finding(void *data)
 
     if (!finding)
         return;
-    g_clear_pointer(&finding->file.source, rfs_source_free);
     g_clear_pointer(&finding->opened, rfs_archive_free);
+    g_clear_pointer(&finding->file.source, rfs_source_free);
     g_clear_error(&finding->error);
     g_free(finding->candidate.path);
     g_free(finding);
@@ -50,7 +60,8 @@ static GPtrArray *new_findings(const Inspection *inspection, GArray *candidates,
         RfsFinding *finding = g_new(RfsFinding, 1);
 
         *finding = (RfsFinding){*candidate,
-                                {.container = inspection->request->container},
+                                {.container = inspection->request->container,
+                                 .side_folder = candidate->from.declared.folder},
                                 {RFS_MATCH_OTHER, "not a regular file"},
                                 .within = within};
         finding->offset = within ? rfs_archive_offset_of(within, candidate->path) : 0;
@@ -102,30 +113,63 @@ static bool open_member(RfsFinding *finding, GError **error)
     return true;
 }
 
-static bool is_archive(const RfsFinding *finding)
+/* A file that its server withholds is like one that is forbidden on disk. */
+static bool probe(RfsFinding *finding, RfsIndexFolder *index_folder, GError **error)
 {
-    return finding->identity.format == RFS_FORMAT_TAR || finding->identity.format == RFS_FORMAT_ZIP;
+    g_autoptr(GError) cause = NULL;
+
+    if (rfs_probe(&finding->file, index_folder, &finding->identity, &cause)) {
+        finding->file.lead = finding->identity.lead;
+        return true;
+    }
+    if (cause->code != RFS_ERROR_WITHHELD || finding->within)
+        return rfs_fail_with(error, &cause);
+    finding->identity = (RfsIdentity){RFS_MATCH_OTHER, "unreadable"};
+    finding->error = g_steal_pointer(&cause);
+    return true;
+}
+
+/* It reads nothing of a file that is not in an archive. */
+static bool find_source(void *data, size_t index, GError **error)
+{
+    const Inspection *inspection = ((const Group *)data)->inspection;
+    RfsFinding *finding = ((const Group *)data)->findings[index];
+
+    if (finding->has_source_sought)
+        return true;
+    finding->has_source_sought = true;
+    if (finding->within)
+        return open_member(finding, error);
+    if (finding->candidate.object)
+        finding->file.source =
+            rfs_source_new_remote(inspection->request->pool, finding->candidate.object);
+    else if (!open_local(inspection, finding, error))
+        return false;
+    if (finding->file.source)
+        finding->is_inspected =
+            rfs_recall_file(inspection->request->index_folder, inspection->root_size, finding);
+    return true;
 }
 
 static bool inspect(void *data, size_t index, GError **error)
 {
-    const Group *group = data;
-    const RfsDiscoveryRequest *request = group->inspection->request;
-    RfsFinding *finding = group->findings[index];
+    Inspection *inspection = ((const Group *)data)->inspection;
+    RfsIndexFolder *index_folder = inspection->request->index_folder;
+    RfsFinding *finding = ((const Group *)data)->findings[index];
 
+    if (!find_source(data, index, error))
+        return false;
     if (finding->is_inspected)
         return true;
     finding->is_inspected = true;
-    rfs_progress_advance(&group->inspection->progress, 1);
-    if (finding->candidate.object)
-        finding->file.source = rfs_source_new_remote(request->pool, finding->candidate.object);
-    else if (finding->within ? !open_member(finding, error)
-                             : !open_local(group->inspection, finding, error))
+    rfs_progress_advance(&inspection->progress, 1);
+    if (!finding->file.source)
+        return true;
+    if (!probe(finding, index_folder, error))
         return false;
-    if (finding->file.source &&
-        !rfs_probe(&finding->file, request->store, &finding->identity, error))
-        return false;
-    if (finding->within && is_archive(finding))
+    if (!finding->within && !finding->error)
+        rfs_note_file(index_folder, inspection->root_size, finding);
+    if (finding->within && rfs_finding_is_archive(finding))
         finding->identity = rfs_unreadable("an archive inside an archive (extract the outer one)");
     return true;
 }
@@ -151,18 +195,34 @@ bool rfs_finding_has_shard_extension(const RfsFinding *finding)
             (finding->best_rank != RFS_RANK_SHARD && rfs_is_named_like_riegeli(name)));
 }
 
-/* Tools write their own side files as TFRecords too, under names like _stats.pb. */
+const char *rfs_finding_objection(const RfsFinding *finding)
+{
+    const char *path = finding->candidate.path;
+    g_autofree char *finished_path = rfs_finished_path(path);
+
+    if (finished_path)
+        return "an unfinished copy";
+    /* Tools write their own side files as TFRecords too, under names like _stats.pb. */
+    if (*rfs_file_name(path) == '_')
+        return "its name starts with _";
+    if (!finding->file.container->holds_messages && rfs_is_named_like_notice(path))
+        return "a note about the data";
+    return NULL;
+}
+
 static bool is_shard_by_content(const RfsFinding *finding)
 {
-    return finding->identity.match == RFS_MATCH_SHARD &&
-           *rfs_file_name(finding->candidate.path) != '_';
+    return finding->identity.match == RFS_MATCH_SHARD && !rfs_finding_objection(finding);
 }
 
 static RfsRank rank_of(const RfsFinding *finding)
 {
     RfsMatch match = finding->identity.match;
+    g_autofree char *finished_path = rfs_finished_path(finding->candidate.path);
 
-    if (is_archive(finding))
+    if (finished_path && !finding->candidate.from.is_named)
+        return RFS_RANK_NONE;
+    if (rfs_finding_is_archive(finding))
         return RFS_RANK_ARCHIVE;
     if (finding->file.compression == RFS_COMPRESSION_RIEGELI)
         return RFS_RANK_RIEGELI;
@@ -170,15 +230,16 @@ static RfsRank rank_of(const RfsFinding *finding)
         return RFS_RANK_SHARD;
     /* One that is damaged at its start may still give records. */
     return (match == RFS_MATCH_SHARD || match == RFS_MATCH_UNCLEAR) &&
-                   (finding->candidate.is_named || rfs_finding_has_shard_extension(finding))
+                   (finding->candidate.from.is_named || rfs_finding_has_shard_extension(finding))
                ? RFS_RANK_SHARD
                : RFS_RANK_NONE;
 }
 
 bool rfs_finding_is_outranked(const RfsFinding *finding)
 {
-    return !finding->candidate.is_named &&
-           (is_archive(finding) || finding->file.compression == RFS_COMPRESSION_RIEGELI) &&
+    return !finding->candidate.from.is_named &&
+           (rfs_finding_is_archive(finding) ||
+            finding->file.compression == RFS_COMPRESSION_RIEGELI) &&
            rank_of(finding) > finding->best_rank;
 }
 
@@ -193,7 +254,7 @@ static bool rank_search(Group group, GError **error)
     RfsRank best = RFS_RANK_SHARD;
 
     for (size_t i = 0; i < group.count; i++)
-        best = group.findings[i]->candidate.is_named ? best : RFS_RANK_NONE;
+        best = group.findings[i]->candidate.from.is_named ? best : RFS_RANK_NONE;
     for (size_t i = 0; i < group.count && best != RFS_RANK_SHARD; i++) {
         if (!group.findings[i]->is_inspected &&
             !for_each(part_of(group, i, best == RFS_RANK_NONE ? 1 : LOOK_AHEAD), inspect, error))
@@ -207,18 +268,24 @@ static bool rank_search(Group group, GError **error)
     return true;
 }
 
+static RfsArchiveFile as_archive(const RfsFinding *finding)
+{
+    const RfsShardFile *file = &finding->file;
+    return (RfsArchiveFile){file->source, finding->identity.format, file->compression,
+                            file->sample};
+}
+
 static bool open_if_archive(void *data, size_t index, GError **error)
 {
     const Group *group = data;
     RfsFinding *finding = group->findings[index];
-    RfsShardFile *file = &finding->file;
 
-    if (finding->opened || !is_archive(finding) || rfs_finding_is_outranked(finding))
+    if (finding->opened || rank_of(finding) != RFS_RANK_ARCHIVE ||
+        rfs_finding_is_outranked(finding))
         return true;
     finding->opened =
-        rfs_archive_open((RfsArchiveFile){g_steal_pointer(&file->source), finding->identity.format,
-                                          file->compression, file->sample},
-                         group->inspection->request->store, error);
+        rfs_archive_open(as_archive(finding), group->inspection->request->index_folder, error);
+    finding->file.source = NULL;
     return finding->opened;
 }
 
@@ -247,8 +314,7 @@ static bool take(Group group, size_t index, GError **error)
         return take_members(inspection, finding, error);
     g_ptr_array_add(inspection->taken, g_steal_pointer(&group.findings[index]));
 
-    RfsDiscovery found = {finding->file, finding->candidate.split_from,
-                          finding->candidate.is_named};
+    RfsDiscovery found = {finding->file, finding->candidate.from};
     return !request->on_shard || !rfs_finding_is_accepted(finding) ||
            request->on_shard(request->data, &found, &inspection->was_cut_short, error);
 }
@@ -259,7 +325,7 @@ static Group search_at(Group all, size_t first)
     size_t end = first;
 
     while (end < all.count &&
-           all.findings[end]->candidate.source == all.findings[first]->candidate.source)
+           all.findings[end]->candidate.from.source == all.findings[first]->candidate.from.source)
         end++;
     return part_of(all, first, end - first);
 }
@@ -282,6 +348,102 @@ static bool inspect_in_stored_order(Group group, GError **error)
     return for_each((Group){group.inspection, sorted, group.count}, inspect, error);
 }
 
+static bool is_declared(const RfsFinding *finding)
+{
+    return finding->candidate.from.declared.is_whole && finding->file.source;
+}
+
+/* The files that dataset_info.json lists, taken together. */
+typedef struct {
+    size_t first; /* their first index */
+    const char *folder;
+    uint64_t size, plain_size;
+    bool has_plain_size, is_remote, are_all_recalled;
+} DataSet;
+
+/* Returns false if there are none, or if they are of several data sets. */
+static bool add_up_declared(Group all, DataSet *set)
+{
+    *set = (DataSet){.has_plain_size = true, .are_all_recalled = true};
+    for (size_t i = all.count; i--;) {
+        const RfsFinding *finding = all.findings[i];
+        const RfsDeclaredShard *declared = &finding->candidate.from.declared;
+
+        if (!is_declared(finding))
+            continue;
+        if (set->folder && set->folder != declared->folder)
+            return false;
+        set->first = i;
+        set->folder = declared->folder;
+        set->size += finding->file.source->size;
+        set->plain_size += declared->bytes + declared->count * RFS_FRAMING_SIZE;
+        set->has_plain_size &= declared->has_bytes;
+        set->is_remote |= finding->candidate.object != NULL;
+        set->are_all_recalled &= finding->file.knowledge == RFS_RECALLED;
+    }
+    return set->folder;
+}
+
+static bool inspect_undeclared(void *data, size_t index, GError **error)
+{
+    return is_declared(((const Group *)data)->findings[index]) || inspect(data, index, error);
+}
+
+static bool has_other_records(Group all)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        const RfsFinding *finding = all.findings[i];
+
+        if (!is_declared(finding) &&
+            (finding->candidate.from.declared.folder || finding->candidate.from.is_named ||
+             rank_of(finding) != RFS_RANK_NONE || rfs_finding_has_shard_extension(finding)))
+            return true;
+    }
+    return false;
+}
+
+/* Takes the word of TFDS's metadata for its shards, where that saves much and the sizes bear it
+ * out. Shards that are not plain are taken to be packed as the first is. */
+static bool presume_declared(Group all, GError **error)
+{
+    const RfsDiscoveryRequest *request = all.inspection->request;
+    bool is_asked = all.inspection->context->options.lazy;
+    DataSet set;
+
+    if (!for_each(all, find_source, error))
+        return false;
+    if (!add_up_declared(all, &set) ||
+        (!is_asked &&
+         (set.are_all_recalled ||
+          set.size < (set.is_remote ? LEAST_DEFERRED_AT_URLS : LEAST_DEFERRED_ON_DISK))))
+        return true;
+
+    bool is_plain = set.has_plain_size && set.size == set.plain_size;
+    if (!for_each(all, inspect_undeclared, error) ||
+        (!is_plain && !inspect(&all, set.first, error)))
+        return false;
+
+    const RfsFinding *first = all.findings[set.first];
+    RfsCompression compression = is_plain ? RFS_COMPRESSION_NONE : first->file.compression;
+    if (!is_plain && !compression && set.has_plain_size) {
+        g_message("the sizes of the shards do not fit %s/dataset_info.json, so all are indexed now",
+                  set.folder);
+        return true;
+    }
+    if (has_other_records(all) || (!is_plain && first->identity.match != RFS_MATCH_SHARD) ||
+        !request->may_defer(request->data, set.folder))
+        return true;
+    for (RfsFinding **each = all.findings; each < all.findings + all.count; each++) {
+        if (!is_declared(*each))
+            continue;
+        (*each)->is_inspected = true;
+        (*each)->identity = (RfsIdentity){RFS_MATCH_SHARD, .is_certain = true};
+        (*each)->file.compression = compression;
+        (*each)->file.knowledge = RFS_PRESUMED;
+    }
+    return true;
+}
+
 /* When every file will be wanted, the slow steps are done side by side beforehand. */
 static bool prepare_all(Group all, GError **error)
 {
@@ -295,16 +457,25 @@ static bool prepare_all(Group all, GError **error)
 
 static bool take_all(Inspection *inspection, GArray *candidates, RfsArchive *within, GError **error)
 {
+    if (inspection->request->container->holds_messages)
+        rfs_tfds_apply(inspection->request->pool, candidates, inspection->notes);
+    for (unsigned i = 0; i < candidates->len; i++)
+        g_ptr_array_add(inspection->paths,
+                        g_strdup(g_array_index(candidates, RfsCandidate, i).path));
+
     g_autoptr(GPtrArray) findings = new_findings(inspection, candidates, within);
     Group all = {inspection, (RfsFinding **)findings->pdata, findings->len}, search;
-    bool is_lazy = inspection->request->on_shard && !(within && rfs_archive_is_compressed(within));
+    bool is_stepwise =
+        inspection->request->on_shard && !(within && rfs_archive_is_compressed(within));
 
     inspection->progress.total += all.count;
-    if (!is_lazy && !prepare_all(all, error))
+    if (!within && inspection->request->may_defer && !presume_declared(all, error))
+        return false;
+    if (!is_stepwise && !prepare_all(all, error))
         return false;
     for (size_t first = 0; first < all.count && !inspection->was_cut_short; first += search.count) {
         search = search_at(all, first);
-        if (is_lazy && !rank_search(search, error))
+        if (is_stepwise && !rank_search(search, error))
             return false;
         for (size_t i = 0; i < search.count && !inspection->was_cut_short; i++)
             if (!take(search, i, error))
@@ -313,8 +484,34 @@ static bool take_all(Inspection *inspection, GArray *candidates, RfsArchive *wit
     return true;
 }
 
+GPtrArray *rfs_find_first_members(const RfsDiscoveryRequest *request, RfsFinding *archive,
+                                  GError **error)
+{
+    RfsContext *context = rfs_source_pool_context(request->pool);
+    g_auto(RfsNotes) notes;
+
+    rfs_notes_init(&notes);
+    if (!(archive->opened =
+              rfs_archive_open_front(as_archive(archive), request->index_folder, error)))
+        return NULL;
+
+    g_autoptr(GArray) members =
+        rfs_expand_archive(&archive->candidate, rfs_archive_paths(archive->opened),
+                           context->options.exclude, &notes, error);
+    if (!members)
+        return NULL;
+
+    Inspection inspection = {request, context, .progress = {context}};
+    g_autoptr(GPtrArray) findings = new_findings(&inspection, members, archive->opened);
+    g_ptr_array_sort(findings, compare_offsets);
+    g_ptr_array_set_size(findings, (int)MIN(findings->len, FIRST_MEMBERS));
+
+    Group all = {&inspection, (RfsFinding **)findings->pdata, findings->len};
+    return for_each(all, inspect, error) ? g_steal_pointer(&findings) : NULL;
+}
+
 GPtrArray *rfs_find_files(const RfsDiscoveryRequest *request, char *const *sources, RfsNotes *notes,
-                          bool *was_cut_short, GError **error)
+                          GPtrArray *paths, bool *was_cut_short, GError **error)
 {
     RfsContext *context = rfs_source_pool_context(request->pool);
     g_autoptr(GPtrArray) own_mounts = rfs_own_mounts();
@@ -325,8 +522,14 @@ GPtrArray *rfs_find_files(const RfsDiscoveryRequest *request, char *const *sourc
     if (!candidates)
         return NULL;
 
-    Inspection inspection = {request, context, own_mounts, notes, {context, "finding shards"},
-                             taken};
+    Inspection inspection = {request,
+                             context,
+                             own_mounts,
+                             notes,
+                             {context, "finding shards"},
+                             taken,
+                             paths,
+                             rfs_find_known_root(request->index_folder, candidates)};
     bool ok = take_all(&inspection, candidates, NULL, error);
     rfs_progress_end(&inspection.progress);
     *was_cut_short = inspection.was_cut_short;

@@ -24,15 +24,28 @@ typedef struct {
     RfsRank best_rank; /* of its search */
 
     /* Private. */
-    bool is_inspected;
+    bool has_source_sought, is_inspected;
     RfsArchive *within, *opened;
     uint64_t offset; /* in the archive that it is within */
 } RfsFinding;
 
 /* Returns an RfsFinding for each file in collection order, with an archive's members in its place.
- * `*was_cut_short` says whether the request had enough before the end. */
+ * `*was_cut_short` says whether the request had enough before the end. `paths` gets those of the
+ * files, also of any that it did not come to. */
 GPtrArray *rfs_find_files(const RfsDiscoveryRequest *request, char *const *sources, RfsNotes *notes,
-                          bool *was_cut_short, GError **error);
+                          GPtrArray *paths, bool *was_cut_short, GError **error);
+
+/* The same for the first few members of an archive that is outranked. They borrow from it. */
+GPtrArray *rfs_find_first_members(const RfsDiscoveryRequest *request, RfsFinding *archive,
+                                  GError **error);
+
+static inline bool rfs_finding_is_archive(const RfsFinding *finding)
+{
+    return finding->identity.format == RFS_FORMAT_TAR || finding->identity.format == RFS_FORMAT_ZIP;
+}
+
+/* Why its name keeps a search from taking it, whatever its content; or NULL. */
+const char *rfs_finding_objection(const RfsFinding *finding);
 
 /* Whether it is of a format that its search leaves for a better one. */
 bool rfs_finding_is_outranked(const RfsFinding *finding);

@@ -22,6 +22,18 @@ char *rfs_name_family(const char *path)
     return g_string_free(family, false);
 }
 
+bool rfs_differ_only_in_numbers(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        if (g_ascii_isdigit(*a) && g_ascii_isdigit(*b)) {
+            a += strspn(a, "0123456789");
+            b += strspn(b, "0123456789");
+        }
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
 bool rfs_parse_set_member(const char *path, RfsSetMember *member)
 {
     const char *name = rfs_file_name(path), *end = g_strrstr(name, "-of-"), *start = end;
@@ -43,13 +55,46 @@ bool rfs_is_temporary_folder(const char *name)
            g_pattern_match_simple("*.incomplete??????", name);
 }
 
-bool rfs_has_temporary_ending(const char *path)
+static GRegex *compiled(GRegex **slot, const char *pattern)
 {
-    static const char *const endings[] = {
-        ".tmp",        ".temp",       ".part",  ".partial",   ".incomplete",
-        ".inprogress", ".crdownload", ".gstmp", "._COPYING_", NULL,
-    };
-    const char *ending = strrchr(rfs_file_name(path), '.');
+    if (g_once_init_enter(slot))
+        g_once_init_leave(slot, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    return *slot;
+}
 
-    return ending && g_strv_contains(endings, ending);
+char *rfs_finished_path(const char *path)
+{
+    static const char pattern[] =
+        "\\.(te?mp(state\\d+)?|part|partial|filepart|inprogress|(cr|op)?download|_COPYING_|!qB)$"
+        "|_?\\.gstmp$|\\.incomplete(\\.[0-9a-f]+)?$";
+    static GRegex *ending;
+    g_autoptr(GMatchInfo) match = NULL;
+    int start;
+
+    if (!g_regex_match(compiled(&ending, pattern), path, 0, &match))
+        return NULL;
+    g_match_info_fetch_pos(match, 0, &start, NULL);
+    return g_strndup(path, (size_t)start);
+}
+
+bool rfs_is_named_like_events(const char *path)
+{
+    return strstr(rfs_file_name(path), "tfevents");
+}
+
+bool rfs_is_named_like_notice(const char *path)
+{
+    static const char pattern[] = "^(readme|licen[cs]e|copying|notice|citation|changelog)"
+                                  "(-[a-z]+)?(\\.(txt|md|rst|cff|html?))?$";
+    static GRegex *name;
+
+    return g_regex_match(compiled(&name, pattern), rfs_file_name(path), 0, NULL);
+}
+
+char *rfs_inner_extension(const char *name)
+{
+    size_t size = rfs_unpacked_name_size(name);
+    const char *dot = memrchr(name, '.', size);
+
+    return dot ? g_strndup(dot, (size_t)(name + size - dot)) : g_strdup("");
 }

@@ -39,6 +39,18 @@ static bool inflate_head(const RfsShardFile *file, GString *head, RfsStop *stop,
     return true;
 }
 
+bool rfs_read_head(const RfsShardFile *file, GString *head, GError **error)
+{
+    size_t size = MIN(file->source->size, RFS_HEAD_SIZE);
+
+    if (!file->compression)
+        return rfs_source_read(file->source, 0, rfs_extend(head, size), size, error);
+    if (!inflate_head(file, head, &(RfsStop){0}, error))
+        return false;
+    g_string_truncate(head, RFS_HEAD_SIZE);
+    return true;
+}
+
 /* `identity` comes as that of the packed bytes. */
 static bool probe_inflated(RfsShardFile *file, RfsIdentity *identity, GError **error)
 {
@@ -68,12 +80,16 @@ static bool probe_inflated(RfsShardFile *file, RfsIdentity *identity, GError **e
     return true;
 }
 
-/* Whether its path and headers are enough to know it by. A query is not saved, since it may be a
- * secret, and yet it may be what chooses the file. */
-static bool has_version(const RfsSource *source)
+/* A query is not saved, since it may be a secret, and yet it may be what chooses the file. */
+bool rfs_has_version(const RfsSource *source)
 {
     const RfsObject *object = source->object;
     return object && (object->etag || object->mtime) && !object->has_query;
+}
+
+static bool is_known_by_version(const RfsSource *source)
+{
+    return rfs_has_version(source) && !source->portable_path;
 }
 
 /* Sets the compression that the file's own first bytes show. */
@@ -132,13 +148,24 @@ static RfsDigest digest_sample(const RfsSource *source, RfsBytes sample)
     g_autoptr(GString) recipe = g_string_new(NULL);
 
     rfs_put(recipe, sample);
-    if (source->object && source->object->etag)
+    if (source->object && source->object->etag && !source->portable_path)
         rfs_put_text(recipe, source->object->etag);
     if (source->member) {
         rfs_put_digest(recipe, source->member->archive_id);
         rfs_put64(recipe, source->member->start);
     }
     return rfs_digest(rfs_bytes_of_string(recipe));
+}
+
+bool rfs_sample_ends(RfsSource *source, RfsDigest *sample, GError **error)
+{
+    uint8_t ends[2 * RFS_END_SIZE];
+    size_t size;
+
+    if (!rfs_source_read_ends(source, ends, &size, error))
+        return false;
+    *sample = digest_sample(source, rfs_bytes(ends, size));
+    return true;
 }
 
 static bool probe_bytes(RfsShardFile *file, RfsIdentity *identity, GError **error)
@@ -148,8 +175,9 @@ static bool probe_bytes(RfsShardFile *file, RfsIdentity *identity, GError **erro
     size_t size = MIN(source->size, RFS_END_SIZE);
     RfsBytes head = rfs_bytes(sample, size);
 
-    if (has_version(source) || source->member ? !rfs_source_read(source, 0, sample, size, error)
-                                              : !rfs_source_read_ends(source, sample, &size, error))
+    if (is_known_by_version(source) || source->member
+            ? !rfs_source_read(source, 0, sample, size, error)
+            : !rfs_source_read_ends(source, sample, &size, error))
         return false;
     file->sample = digest_sample(source, rfs_bytes(sample, size));
     if (is_in_compressed_archive(source))
@@ -171,6 +199,32 @@ static const char *take_optional(RfsParser *parser)
     return bytes.size ? g_intern_string(text) : NULL;
 }
 
+void rfs_put_finding(GString *out, const RfsShardFile *file, const RfsIdentity *identity)
+{
+    rfs_put_varint(out, file->compression);
+    rfs_put_varint(out, identity->match);
+    rfs_put_varint(out, identity->is_certain);
+    put_optional(out, identity->what);
+    put_optional(out, identity->remedy);
+    rfs_put_varint(out, identity->format);
+    rfs_put_varint(out, identity->lead);
+}
+
+bool rfs_take_finding(RfsParser *parser, RfsShardFile *file, RfsIdentity *identity)
+{
+    file->compression = (RfsCompression)rfs_take_up_to(parser, RFS_COMPRESSION_COUNT - 1);
+    *identity = (RfsIdentity){(RfsMatch)rfs_take_up_to(parser, RFS_MATCH_OTHER)};
+    identity->is_certain = rfs_take_up_to(parser, 1);
+    identity->what = take_optional(parser);
+    identity->remedy = take_optional(parser);
+    if (parser->rest.size)
+        identity->format = (RfsFormat)rfs_take_up_to(parser, RFS_FORMAT_UNREADABLE);
+    if (!parser->rest.size)
+        return false;
+    identity->lead = (unsigned)rfs_take_up_to(parser, RFS_HEAD_SIZE);
+    return true;
+}
+
 static bool build_finding(void *data, RfsWriter *writer, RfsProgress *progress, GError **error)
 {
     RfsShardFile file = *(RfsShardFile *)data;
@@ -179,17 +233,13 @@ static bool build_finding(void *data, RfsWriter *writer, RfsProgress *progress, 
 
     if (!probe_bytes(&file, &identity, error))
         return false;
-    rfs_put_varint(page, file.compression);
-    rfs_put_varint(page, identity.match);
-    rfs_put_varint(page, identity.is_certain);
-    put_optional(page, identity.what);
-    put_optional(page, identity.remedy);
-    rfs_put_varint(page, identity.format);
+    rfs_put_finding(page, &file, &identity);
     rfs_writer_add(writer, 0, 0, rfs_bytes_of_string(page));
     return true;
 }
 
-/* A finding without a format is from a release that refused archives and Riegeli files. */
+/* A finding without a format is from a release that refused archives and Riegeli files. One without
+ * a lead is from a release that kept byte order marks, and refused a zip that begins as a part. */
 static bool load_finding(RfsShardFile *file, RfsSaved *saved, RfsIdentity *identity,
                          bool *is_outdated, GError **error)
 {
@@ -199,22 +249,19 @@ static bool load_finding(RfsShardFile *file, RfsSaved *saved, RfsIdentity *ident
         return false;
 
     RfsParser parser = {rfs_block_bytes(page)};
-    file->compression = (RfsCompression)rfs_take_up_to(&parser, RFS_COMPRESSION_COUNT - 1);
-    *identity = (RfsIdentity){(RfsMatch)rfs_take_up_to(&parser, RFS_MATCH_OTHER)};
-    identity->is_certain = rfs_take_up_to(&parser, 1);
-    identity->what = take_optional(&parser);
-    identity->remedy = take_optional(&parser);
-    *is_outdated = !parser.rest.size && identity->is_certain && identity->match == RFS_MATCH_OTHER;
-    if (parser.rest.size)
-        identity->format = (RfsFormat)rfs_take_up_to(&parser, RFS_FORMAT_UNREADABLE);
+    bool has_lead = rfs_take_finding(&parser, file, identity);
+    bool was_refused =
+        identity->is_certain && identity->match == RFS_MATCH_OTHER && !identity->format;
+    *is_outdated = !has_lead && (was_refused || !file->container->holds_messages);
     return !parser.failed || rfs_fail_malformed(error, saved);
 }
 
-bool rfs_probe(RfsShardFile *file, RfsStore *store, RfsIdentity *identity, GError **error)
+bool rfs_probe(RfsShardFile *file, RfsIndexFolder *index_folder, RfsIdentity *identity,
+               GError **error)
 {
     const RfsSource *source = file->source;
 
-    if (!has_version(source))
+    if (!is_known_by_version(source))
         return probe_bytes(file, identity, error);
 
     g_autoptr(GString) recipe = g_string_new("finding");
@@ -225,7 +272,7 @@ bool rfs_probe(RfsShardFile *file, RfsStore *store, RfsIdentity *identity, GErro
     rfs_put_varint(recipe, file->container->id);
     file->sample = rfs_digest(rfs_bytes_of_string(recipe));
 
-    RfsSaved saved = {store, file->source, file->sample, build_finding, file};
+    RfsSaved saved = {index_folder, file->source, file->sample, build_finding, file};
     bool is_outdated = false;
     if (!load_finding(file, &saved, identity, &is_outdated, error))
         return false;

@@ -29,13 +29,15 @@ static bool add_below(RfsSearch *search, const char *start, const char *glob, bo
     g_autoptr(GHashTable) passed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *pattern = glob ? pattern_of(glob) : NULL;
 
-    search->split_from = rfs_folder_start(start, strlen(start));
+    search->from.split_from = rfs_folder_start(start, strlen(start));
     for (unsigned i = 0; objects && i < objects->len; i++) {
         RfsObject *object = objects->pdata[i];
         if (pattern &&
             fnmatch(pattern, object->path, FNM_PATHNAME | FNM_LEADING_DIR | FNM_EXTMATCH) != 0)
             continue;
         *has_any = true;
+        search->from.is_chosen =
+            pattern && fnmatch(pattern, object->path, FNM_PATHNAME | FNM_EXTMATCH) == 0;
         if (!rfs_search_add_listed(search, object->path, object, strlen(start), passed, error))
             return false;
     }
@@ -45,14 +47,15 @@ static bool add_below(RfsSearch *search, const char *start, const char *glob, bo
 static bool add_named(RfsSearch *search, RfsObject *object, GError **error)
 {
     if (object)
-        search->split_from = rfs_folder_start(object->path, strlen(object->path));
+        search->from.split_from = rfs_folder_start(object->path, strlen(object->path));
     return object && rfs_search_add(search, object->path, object, true, error);
 }
 
 static bool add_prefixed(RfsSearch *search, const char *url, const GPtrArray *neighbours,
                          bool *has_any, GError **error)
 {
-    search->split_from = rfs_folder_start(url, strlen(url));
+    search->from.split_from = rfs_folder_start(url, strlen(url));
+    search->from.is_chosen = true;
     for (unsigned i = 0; i < neighbours->len; i++) {
         RfsObject *object = neighbours->pdata[i];
         if (!g_str_has_prefix(object->path, url))
@@ -144,7 +147,7 @@ bool rfs_search_url(RfsSearch *search, const char *url, bool is_exact, GError **
     if (!has_any && (!is_folder || is_wild) &&
         !add_from_its_folder(search, bare, site_size, is_exact || is_folder, &has_any, error))
         return false;
-    return has_any || rfs_fail(error, RFS_ERROR_SOURCE,
+    return has_any || rfs_fail(error, RFS_ERROR_PATH,
                                "%s: no such file or folder, and nothing matches it as a glob%s",
                                url, is_exact ? "" : " or a prefix");
 }

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "discovery/path_hints.h"
+#include "saved/saved.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -28,9 +29,9 @@ bool rfs_path_matches(const char *glob, const char *path)
     return false;
 }
 
-bool rfs_search_excludes(const RfsSearch *search, const char *path)
+bool rfs_is_excluded(char *const *exclude, const char *path)
 {
-    for (char *const *glob = search->exclude; glob && *glob; glob++)
+    for (char *const *glob = exclude; glob && *glob; glob++)
         if (rfs_path_matches(*glob, path))
             return true;
     return false;
@@ -39,13 +40,16 @@ bool rfs_search_excludes(const RfsSearch *search, const char *path)
 bool rfs_search_add(RfsSearch *search, const char *path, RfsObject *object, bool is_named,
                     GError **error)
 {
-    if (rfs_search_excludes(search, path)) {
-        rfs_skip(search->notes, path, "excluded");
+    if (rfs_is_excluded(search->exclude, path)) {
+        rfs_skip(search->notes, path, RFS_EXCLUDED);
     } else if (!is_named && *rfs_file_name(path) == '.') {
         rfs_skip(search->notes, path, "a hidden file");
+    } else if (!is_named && rfs_is_saved_file_name(rfs_file_name(path))) {
+        rfs_skip(search->notes, path, "a file of an index");
     } else {
-        RfsCandidate candidate = {g_strdup(path), search->split_from, search->source, is_named,
-                                  object};
+        RfsCandidate candidate = {g_strdup(path), object, search->from};
+        candidate.from.is_named = is_named;
+        candidate.from.is_chosen |= is_named;
         g_array_append_val(search->candidates, candidate);
     }
     return search->candidates->len <= RFS_MAX_FILES ||
@@ -56,9 +60,11 @@ const char *rfs_search_reason_to_pass(const RfsSearch *search, const char *folde
 {
     const char *name = rfs_file_name(folder);
 
-    return *name == '.' || *name == '_'          ? "a hidden folder"
-           : rfs_search_excludes(search, folder) ? "excluded"
-                                                 : NULL;
+    if (*name == '.' || *name == '_')
+        return "a hidden folder";
+    if (strcmp(name, "lost+found") == 0)
+        return "the file system's own folder";
+    return rfs_is_excluded(search->exclude, folder) ? RFS_EXCLUDED : NULL;
 }
 
 bool rfs_search_add_listed(RfsSearch *search, const char *path, RfsObject *object, size_t from,

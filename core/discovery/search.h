@@ -12,9 +12,14 @@ typedef struct {
     const GPtrArray *own_mounts;
     RfsCatalogue *catalogue;
     RfsNotes *notes;
-    unsigned source;
-    size_t split_from;
+    RfsProvenance from; /* of the files that are being added */
+
+    /* For a search of local folders. */
+    GHashTable *visited; /* a set of folders, by device and inode */
+    GPtrArray *links;    /* to folders, which wait until the others have been visited */
 } RfsSearch;
+
+#define RFS_EXCLUDED "excluded"
 
 /* `object` is NULL for a local file. */
 RFS_MUST_USE bool rfs_search_add(RfsSearch *search, const char *path, RfsObject *object,
@@ -23,8 +28,8 @@ RFS_MUST_USE bool rfs_search_add(RfsSearch *search, const char *path, RfsObject 
 /* Whether the glob matches the whole path, or any number of its last components. */
 bool rfs_path_matches(const char *glob, const char *path);
 
-/* Whether an --exclude does. */
-bool rfs_search_excludes(const RfsSearch *search, const char *path);
+/* Whether an --exclude does. `exclude` may be NULL. */
+bool rfs_is_excluded(char *const *exclude, const char *path);
 
 /* Why a search does not go into a folder that it has come upon, judging by its name; or NULL. */
 const char *rfs_search_reason_to_pass(const RfsSearch *search, const char *folder);

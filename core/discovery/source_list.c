@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "format/text_form.h"
+#include "lists/text_form.h"
 #include "remote/url.h"
 
 #include <sys/stat.h>
@@ -56,8 +56,9 @@ static bool parse(RfsSourceList *list, const char *text, GError **error)
         return list->table &&
                rfs_fail(error, RFS_ERROR_SOURCE, "none of its columns is called path");
 
-    list->language = rfs_structured_language(text, form);
-    if (!list->language && !is_plain)
+    if (rfs_is_structured(text, form))
+        list->language = RFS_STRUCTURED;
+    else if (!is_plain)
         list->language = "a table whose first row has no column called path";
     g_clear_pointer(&list->table, rfs_text_table_free);
     list->table = rfs_text_table_of_lines(text);

@@ -1,7 +1,7 @@
 /* The file behind an @LIST source. */
 #pragma once
 
-#include "format/text_table.h"
+#include "lists/text_table.h"
 
 typedef struct {
     const char *path;

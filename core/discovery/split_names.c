@@ -4,56 +4,89 @@
 #include "discovery/search.h"
 
 /* Words of one kind are spellings of the same split. */
-typedef struct {
-    const char *text;
-    unsigned kind;
-} Word;
+typedef enum {
+    NO_KIND = 0,
+    TRAIN = 1 << 0,
+    TEST = 1 << 1,
+    VAL = 1 << 2,
+    EVAL = 1 << 3,
+    DEV = 1 << 4,
+} Kind;
 
-static const Word words[] = {
-    {"train", 1}, {"training", 1},   {"test", 2}, {"testing", 2}, {"val", 4},
-    {"valid", 4}, {"validation", 4}, {"eval", 8}, {"dev", 16},
+static const struct {
+    const char *text;
+    Kind kind;
+} words[] = {
+    {"train", TRAIN}, {"training", TRAIN}, {"test", TEST}, {"testing", TEST}, {"val", VAL},
+    {"valid", VAL},   {"validation", VAL}, {"eval", EVAL}, {"dev", DEV},
 };
 
-/* The last word from `start` to `end`, or NULL. Sets `*at` to where it is. */
-static const Word *last_word(const char *start, const char *end, const char **at)
+/* One of those words, or several that stand side by side, as in train_val. */
+typedef struct {
+    const char *start, *end; /* NULL if there is none */
+    Kind kind;               /* none for several */
+} Mention;
+
+static Kind kind_of_word(const char *start, size_t size)
 {
-    const Word *last = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (strlen(words[i].text) == size && g_ascii_strncasecmp(start, words[i].text, size) == 0)
+            return words[i].kind;
+    return NO_KIND;
+}
+
+static Mention last_mention(const char *start, const char *end)
+{
+    Mention last = {0};
 
     for (size_t size; start < end; start += MAX(size, 1)) {
         for (size = 0; g_ascii_isalpha(start[size]);)
             size++;
-        for (const Word *word = words; word < words + G_N_ELEMENTS(words); word++) {
-            if (strlen(word->text) == size && g_ascii_strncasecmp(start, word->text, size) == 0) {
-                last = word;
-                *at = start;
-            }
-        }
+
+        Kind kind = kind_of_word(start, size);
+        if (!kind)
+            continue;
+        if (last.end && last.end + 1 == start && strchr("_-+ ", *last.end) && kind != last.kind)
+            last = (Mention){last.start, start + size, NO_KIND};
+        else
+            last = (Mention){start, start + size, kind};
     }
     return last;
 }
 
-typedef struct {
-    const Word *in_name, *in_folder; /* either may be NULL */
-    char *parent;                    /* of the folder that has the word */
-} Hints;
-
-static void clear_hints(Hints *hints)
+bool rfs_mentions_split(const char *text)
 {
-    g_free(hints->parent);
+    return last_mention(text, strchr(text, '\0')).start;
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Hints, clear_hints)
-
-static Hints hints_of(const RfsDiscovery *discovery)
+RfsSplitUse rfs_split_use(const char *name)
 {
-    const char *path = discovery->file.source->path, *name = rfs_file_name(path), *at = path;
-    Hints hints = {last_word(name, name + strlen(name), &at)};
+    Kind kind = name ? last_mention(name, strchr(name, '\0')).kind : NO_KIND;
 
-    hints.in_folder = last_word(path + discovery->split_from, name, &at);
-    if (hints.in_folder)
-        hints.parent =
-            g_strndup(path, (size_t)((char *)memrchr(path, '/', (size_t)(at - path)) - path));
-    return hints;
+    if (kind & (VAL | EVAL | DEV))
+        return RFS_USE_VALIDATION;
+    return kind == TRAIN ? RFS_USE_TRAINING : kind == TEST ? RFS_USE_TESTING : RFS_USE_UNKNOWN;
+}
+
+static const char *name_of(Mention mention)
+{
+    g_autofree char *name = g_ascii_strdown(mention.start, mention.end - mention.start);
+    return g_intern_string(g_strdelimit(name, "+ ", '_'));
+}
+
+static Mention mention_in_folders(const RfsDiscovery *discovery)
+{
+    const char *path = discovery->file.source->path;
+    return last_mention(path + discovery->from.split_from, rfs_file_name(path));
+}
+
+/* The parent of the folder that has the word. */
+static char *parent_of(const RfsDiscovery *discovery, Mention word)
+{
+    const char *path = discovery->file.source->path;
+    const char *slash = memrchr(path, '/', (size_t)(word.start - path));
+
+    return g_strndup(path, (size_t)(slash - path));
 }
 
 static unsigned kinds_under(GHashTable *parents, const char *parent)
@@ -78,17 +111,16 @@ static bool is_covered(const RfsDiscovery *discovery, const char *glob)
     g_autofree char *path = g_strdup(discovery->file.source->path);
 
     for (char *slash; !rfs_path_matches(glob, path); *slash = '\0')
-        if (!(slash = strrchr(path, '/')) || (size_t)(slash - path) <= discovery->split_from)
+        if (!(slash = strrchr(path, '/')) || (size_t)(slash - path) <= discovery->from.split_from)
             return false;
     return true;
 }
 
 /* The first option that matches a shard wins. */
-static void apply_options(const GArray *discoveries, const char **names, RfsNotes *notes)
+static bool apply_options(GArray *discoveries, GError **error)
 {
-    const RfsDiscovery *all = (const RfsDiscovery *)discoveries->data;
+    RfsDiscovery *all = (RfsDiscovery *)discoveries->data;
     const RfsOptions *options = &all->file.source->context->options;
-    g_autofree bool *is_taken = g_new0(bool, discoveries->len);
 
     for (char **option = options->splits; option && *option; option++) {
         g_auto(GStrv) parts = g_strsplit(*option, "=", 2);
@@ -98,48 +130,60 @@ static void apply_options(const GArray *discoveries, const char **names, RfsNote
         while (*parts[1] && g_str_has_suffix(parts[1] + 1, "/"))
             *strrchr(parts[1], '/') = '\0';
         for (unsigned i = 0; i < discoveries->len; i++) {
-            if (is_taken[i] || !is_covered(&all[i], parts[1]))
+            if (all[i].split || !is_covered(&all[i], parts[1]))
                 continue;
-            names[i] = name;
-            has_shards = is_taken[i] = true;
+            all[i].split = name;
+            has_shards = true;
         }
         if (!has_shards && !options->head)
-            rfs_warn(notes, "--split %s matches no shard%s", *option,
-                     option == options->splits ? "" : " that an earlier --split has not taken");
+            return rfs_fail(error, RFS_ERROR_SOURCE,
+                            "--split %s matches no shard%s; correct it, or leave it out", *option,
+                            option == options->splits ? ""
+                                                      : " that an earlier --split has not taken");
     }
+    return true;
 }
 
-void rfs_name_splits(const GArray *discoveries, const char **names, RfsNotes *notes)
+/* `parents` has, for each folder, a mask of the kinds that the folders in it are named for. */
+static const char *split_by_path(const RfsDiscovery *discovery, GHashTable *parents)
+{
+    const char *path = discovery->file.source->path, *name = rfs_file_name(path);
+    Mention in_name = last_mention(name, strchr(name, '\0')), word = mention_in_folders(discovery);
+    Mention mention = in_name.start ? in_name : word;
+
+    if (word.kind && word.kind != mention.kind) {
+        g_autofree char *parent = parent_of(discovery, word);
+        /* That folder is below the source's, and the word is all of its name. */
+        bool is_subfolder = strlen(parent) > discovery->from.split_from && word.start[-1] == '/' &&
+                            *word.end == '/';
+
+        if (is_subfolder || kinds_under(parents, parent) != word.kind)
+            mention = word;
+    }
+    return mention.start ? name_of(mention) : NULL;
+}
+
+bool rfs_name_splits(GArray *discoveries, GError **error)
 {
     g_autoptr(GHashTable) parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) warned = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    RfsDiscovery *all = (RfsDiscovery *)discoveries->data;
 
-    if (discoveries->len)
-        apply_options(discoveries, names, notes);
+    if (discoveries->len && !apply_options(discoveries, error))
+        return false;
     for (unsigned i = 0; i < discoveries->len; i++) {
-        g_auto(Hints) hints = hints_of(&g_array_index(discoveries, RfsDiscovery, i));
-        if (hints.in_folder)
-            g_hash_table_insert(
-                parents, g_strdup(hints.parent),
-                GUINT_TO_POINTER(kinds_under(parents, hints.parent) | hints.in_folder->kind));
-    }
-    for (unsigned i = 0; i < discoveries->len; i++) {
-        const RfsDiscovery *discovery = &g_array_index(discoveries, RfsDiscovery, i);
-        const char *path = discovery->file.source->path;
-        g_auto(Hints) hints = hints_of(discovery);
-        const Word *word = hints.in_name ? hints.in_name : hints.in_folder;
-
-        if (names[i] || !word)
+        Mention word = mention_in_folders(&all[i]);
+        if (!word.kind)
             continue;
-        if (hints.in_folder && hints.in_folder->kind != word->kind) {
-            if (kinds_under(parents, hints.parent) != hints.in_folder->kind)
-                word = hints.in_folder;
-            else if (g_hash_table_add(warned, g_strconcat(hints.parent, "/", word->text, NULL)))
-                rfs_warn(
-                    notes,
-                    "%s and any like it count as %s by their names, though their folder says %s",
-                    path, word->text, hints.in_folder->text);
-        }
-        names[i] = word->text;
+
+        char *parent = parent_of(&all[i], word);
+        g_hash_table_insert(parents, parent,
+                            GUINT_TO_POINTER(kinds_under(parents, parent) | word.kind));
     }
+    for (unsigned i = 0; i < discoveries->len; i++) {
+        if (!all[i].split)
+            all[i].split = all[i].from.declared.split;
+        if (!all[i].split)
+            all[i].split = split_by_path(&all[i], parents);
+    }
+    return true;
 }

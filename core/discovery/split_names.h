@@ -6,7 +6,18 @@
 /* `options` are those of --split, and may be NULL. */
 RFS_MUST_USE bool rfs_check_split_options(char *const *options, GError **error);
 
-/* `names` has one element for each RfsDiscovery. A --split option overrides a name, and the words
- * in a path fill in one that is NULL. It warns where a file's name and its folder disagree and
- * nothing settles it. */
-void rfs_name_splits(const GArray *discoveries, const char **names, RfsNotes *notes);
+/* Sets the split of each RfsDiscovery. It fails for a --split that matches none. */
+RFS_MUST_USE bool rfs_name_splits(GArray *discoveries, GError **error);
+
+/* Whether the text has a word such as train or val. */
+bool rfs_mentions_split(const char *text);
+
+typedef enum {
+    RFS_USE_UNKNOWN,
+    RFS_USE_TRAINING,
+    RFS_USE_VALIDATION,
+    RFS_USE_TESTING,
+} RfsSplitUse;
+
+/* What a split is for, by its name, which may be NULL. */
+RfsSplitUse rfs_split_use(const char *name);

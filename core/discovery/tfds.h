@@ -1,10 +1,13 @@
 /* The dataset_info.json of TensorFlow Datasets. */
 #pragma once
 
-#include "base/notes.h"
-#include "shard/shard.h"
+#include "discovery/candidates.h"
+#include "storage/source.h"
 
-/* Sets the split of each shard that a dataset_info.json beside it names, and warns of counts that
- * differ from it. The names of the splits go into `strings`. */
-void rfs_tfds_apply(const GPtrArray *shards, const char **split_names, GStringChunk *strings,
-                    RfsNotes *notes);
+/* The usual names of shards. */
+#define RFS_TFDS_TEMPLATE "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}"
+
+/* Sets what such a file declares of each candidate. Where a search has found shards that the file
+ * lists, it skips the other files in their folders, as TFDS would. It notes the shards that are
+ * missing, and the splits that are absent. */
+void rfs_tfds_apply(RfsSourcePool *pool, GArray *candidates, RfsNotes *notes);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "index/shard_info.h"
-#include "store/saved.h"
+#include "saved/saved.h"
 
 typedef struct {
     RfsShardInfo info;

@@ -1,7 +1,6 @@
 #include "index/scan.h"
 
 #include "index/record_writer.h"
-#include "index/scan_input.h"
 #include "index/suspect_members.h"
 
 #include <inttypes.h>
@@ -203,11 +202,13 @@ bool rfs_scan(const RfsScanRequest *request, RfsWriter *writer, RfsProgress *pro
               GError **error)
 {
     RfsSource *source = request->source;
-    g_auto(Scan) scan = {request, .listening = request->listener->begin(writer, request->decoder)};
+    g_auto(Scan) scan = {request, .listening = request->listener->begin(writer, request->decoder),
+                         .offset = request->lead};
 
     rfs_scan_input_init(&scan.input, source, request->compression, writer, progress);
     if (scan.input.unpacker)
         scan.input.unpacker->is_growing = request->is_growing;
+    scan.input.keeper = request->keeper;
     scan.input.takes_crc = needs_crc(request);
     rfs_record_writer_init(&scan.records, writer);
     scan.framer = (RfsFramer){scan.input.stream, source->context->cache,

@@ -1,10 +1,9 @@
 /* The one pass over a shard that builds its index. */
 #pragma once
 
-#include "codec/codec.h"
 #include "container/container.h"
+#include "index/scan_input.h"
 #include "index/shard_info.h"
-#include "store/saved.h"
 
 /* Lets a higher room learn from the payloads, and add pages to the index, without a second pass. */
 typedef struct {
@@ -27,6 +26,8 @@ typedef struct {
     const RfsScanListener *listener;
     uint64_t most_records; /* or 0 for all */
     bool is_growing;       /* so an unfinished last record is left out */
+    unsigned lead;         /* bytes before the first record */
+    RfsSpanKeeper keeper;
 } RfsScanRequest;
 
 /* Damage is no failure: it goes into the index. Failures are read errors, a record past the size

@@ -13,6 +13,28 @@ static void report(RfsScanInput *input, uint64_t position)
     }
 }
 
+static void keep_span(const RfsScanInput *input, uint64_t start, RfsBytes span)
+{
+    if (input->keeper.cache)
+        rfs_disk_cache_store(input->keeper.cache, (RfsSpanName){input->keeper.shard, start}, span,
+                             input->original);
+}
+
+static void keep_plain(RfsScanInput *input, uint64_t offset, RfsBytes bytes)
+{
+    GString *unkept = input->unkept;
+
+    for (uint64_t seen; (seen = input->unkept_start + unkept->len - offset) < bytes.size;) {
+        rfs_put(unkept,
+                rfs_bytes(bytes.data + seen, MIN(bytes.size - seen, RFS_SPAN_SIZE - unkept->len)));
+        if (unkept->len < MIN(RFS_SPAN_SIZE, input->source->size - input->unkept_start))
+            return;
+        keep_span(input, input->unkept_start, rfs_bytes_of_string(unkept));
+        input->unkept_start += unkept->len;
+        g_string_truncate(unkept, 0);
+    }
+}
+
 static bool fill_plain(RfsScanInput *input, uint64_t offset, uint8_t *buffer, size_t *size,
                        GError **error)
 {
@@ -20,7 +42,11 @@ static bool fill_plain(RfsScanInput *input, uint64_t offset, uint8_t *buffer, si
 
     *size = MIN(*size, file_size - MIN(offset, file_size));
     report(input, MIN(offset, file_size) + *size);
-    return rfs_source_read(input->source, offset, buffer, *size, error);
+    if (!rfs_source_read(input->source, offset, buffer, *size, error))
+        return false;
+    if (input->keeper.cache)
+        keep_plain(input, offset, rfs_bytes(buffer, *size));
+    return true;
 }
 
 static bool load_earlier(RfsScanInput *input, uint64_t offset, GError **error)
@@ -49,6 +75,7 @@ static bool inflated_at(RfsScanInput *input, uint64_t offset, RfsBytes *bytes, G
         if (!bytes->size)
             return true;
         input->newest = *bytes;
+        keep_span(input, unpacker->size - bytes->size, *bytes);
         rfs_writer_add(input->writer, RFS_SECTION_SEEK_POINTS, unpacker->size - bytes->size,
                        rfs_bytes_of_string(input->seek_point));
     }
@@ -100,14 +127,18 @@ static bool fill(void *data, uint64_t offset, uint8_t *buffer, size_t *size, GEr
 void rfs_scan_input_init(RfsScanInput *input, RfsSource *source, RfsCompression compression,
                          RfsWriter *writer, RfsProgress *progress)
 {
-    source = rfs_pipeline_open(source);
+    RfsSource *original = source;
+
+    source = rfs_pipeline_open(original);
     *input = (RfsScanInput){
         .stream = rfs_stream_new(source->context, fill, input),
         .unpacker = compression ? rfs_unpacker_new(source, compression) : NULL,
+        .original = original,
         .source = source,
         .writer = writer,
         .progress = progress,
         .seek_point = g_string_new(NULL),
+        .unkept = g_string_new(NULL),
     };
 }
 
@@ -117,5 +148,6 @@ void rfs_scan_input_clear(RfsScanInput *input)
     g_clear_pointer(&input->unpacker, rfs_unpacker_free);
     g_clear_pointer(&input->earlier, rfs_block_unref);
     g_string_free(input->seek_point, true);
+    g_string_free(input->unkept, true);
     rfs_pipeline_close(input->source);
 }

@@ -20,10 +20,27 @@ const char *rfs_damage_describe(RfsDamageCause cause)
     return descriptions[cause];
 }
 
-bool rfs_damage_may_hide_records(RfsDamageCause cause)
+bool rfs_damage_may_hide_records(const RfsDamage *damage)
 {
-    return cause != RFS_DAMAGE_PAYLOAD && cause != RFS_DAMAGE_TRAILER &&
-           cause != RFS_DAMAGE_AROUND_CHUNKS;
+    return damage->cause != RFS_DAMAGE_PAYLOAD && damage->cause != RFS_DAMAGE_TRAILER &&
+           damage->cause != RFS_DAMAGE_AROUND_CHUNKS;
+}
+
+bool rfs_shard_may_hide_records(const RfsShardInfo *info)
+{
+    for (size_t i = 0; i < info->damage_count; i++)
+        if (rfs_damage_may_hide_records(&info->damage[i]))
+            return true;
+    return false;
+}
+
+uint64_t rfs_shard_sound_count(const RfsShardInfo *info)
+{
+    uint64_t count = info->count;
+
+    for (size_t i = 0; i < info->damage_count; i++)
+        count -= info->damage[i].count;
+    return count;
 }
 
 void rfs_damage_append(GArray *all, RfsDamage damage)

@@ -66,9 +66,6 @@ typedef struct {
 
 const char *rfs_damage_describe(RfsDamageCause cause);
 
-/* Whether the bounds of records may be lost with it, so that several count as one. */
-bool rfs_damage_may_hide_records(RfsDamageCause cause);
-
 /* Appends to an array of them. Neighbours that are lost with one member or chunk become one. */
 void rfs_damage_append(GArray *all, RfsDamage damage);
 
@@ -79,6 +76,7 @@ enum {
     RFS_SHARD_UNTERMINATED = 1 << 3,
     RFS_SHARD_UNKNOWN_FIELDS = 1 << 4,
     RFS_SHARD_CUT_SHORT = 1 << 5, /* the pass stopped at its limit, or at an unfinished record */
+    RFS_SHARD_TENSOR_RECORDS = 1 << 6,
 };
 
 typedef struct {
@@ -97,6 +95,11 @@ typedef struct {
 void rfs_put_shard_info(GString *out, const RfsShardInfo *info);
 bool rfs_shard_info_parse(RfsShardInfo *info, RfsBytes page);
 void rfs_shard_info_clear(RfsShardInfo *info);
+
+/* Whether the bounds of records may be lost with it, so that several count as one. */
+bool rfs_damage_may_hide_records(const RfsDamage *damage);
+bool rfs_shard_may_hide_records(const RfsShardInfo *info);
+uint64_t rfs_shard_sound_count(const RfsShardInfo *info);
 
 /* NULL for an intact record. */
 const RfsDamage *rfs_shard_info_damage_of(const RfsShardInfo *info, uint64_t record);

@@ -1,6 +1,6 @@
 #include "parquet/column_chunk.h"
 
-#include "format/thrift.h"
+#include "syntax/thrift.h"
 
 /* A definition level counts the optional and repeated fields on a leaf's path that are present.
  * Every field is optional, and a list adds a repeated one. So from a list's own level, this one
@@ -48,6 +48,23 @@ static void add_list(RfsColumnChunk *chunk, unsigned repetition, unsigned base, 
         add_entries(chunk, depth, base + ELEMENT + 1, length - 2);
 }
 
+static void add_flat_list(RfsColumnChunk *chunk, unsigned base, RfsParser *lengths)
+{
+    uint64_t length = rfs_take_up_to(lengths, UINT32_MAX);
+    bool is_first = true;
+
+    if (!lengths->rest.size)
+        add_list(chunk, 0, base, 1, length);
+    for (bool are_values = false; lengths->rest.size; are_values = !are_values) {
+        uint64_t count = rfs_take_up_to(lengths, RFS_MAX_FIELDS);
+        bool starts_row = is_first && count;
+
+        add_entries(chunk, 0, base + ELEMENT + are_values, starts_row);
+        add_entries(chunk, 1, base + ELEMENT + are_values, count - starts_row);
+        is_first &= !count;
+    }
+}
+
 static void add_steps(RfsColumnChunk *chunk, unsigned base, RfsParser *pairs)
 {
     unsigned repetition = 0;
@@ -76,7 +93,7 @@ bool rfs_column_chunk_add(RfsColumnChunk *chunk, const RfsLeaf *leaf, uint64_t r
     if (leaf->depth == 2)
         add_steps(chunk, leaf->is_member, &lengths);
     else if (leaf->depth == 1)
-        add_list(chunk, 0, leaf->is_member, 1, rfs_take_up_to(&lengths, UINT32_MAX));
+        add_flat_list(chunk, leaf->is_member, &lengths);
     else
         add_entries(chunk, 0, leaf->is_member + (rfs_take_up_to(&lengths, 2) > 0), 1);
     return !lengths.failed;

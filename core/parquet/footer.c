@@ -1,8 +1,8 @@
 /* The ids of fields and the numbers of enums are those of parquet.thrift. */
 #include "parquet/footer.h"
 
-#include "format/json_string.h"
-#include "format/thrift.h"
+#include "syntax/json_string.h"
+#include "syntax/thrift.h"
 
 enum {
     NONE = -1
@@ -55,11 +55,9 @@ static RfsBytes member_name(const RfsLeaf *leaf)
     return rfs_bytes_of_text(leaf->kind ? rfs_kind_name(leaf->kind) : "path");
 }
 
-static void put_leaf_elements(GString *out, const RfsSchema *schema, const RfsLeaf *leaf,
-                              RfsBytes name, uint64_t *count)
+static void put_leaf_elements(GString *out, const RfsLeaf *leaf, RfsBytes name, uint64_t *count)
 {
-    bool is_text =
-        !leaf->kind || (leaf->kind == RFS_KIND_BYTES && rfs_key_is_text(schema, leaf->key));
+    bool is_text = !leaf->kind || (leaf->kind == RFS_KIND_BYTES && leaf->is_text);
     int annotation = is_text ? UTF8 : leaf->kind == RFS_KIND_UINT64 ? UINT_64 : NONE;
 
     for (unsigned i = 0; i < leaf->depth; i++, name = rfs_bytes_of_text("element")) {
@@ -93,8 +91,7 @@ static void put_schema(RfsThrift *file, const RfsParquetPlan *plan)
             put_element(elements, (Element){name, NONE, OPTIONAL, (int)(end - first), NONE},
                         &count);
         for (const RfsLeaf *leaf = plan->leaves + first; leaf < plan->leaves + end; leaf++)
-            put_leaf_elements(elements, schema, leaf, leaf->is_member ? member_name(leaf) : name,
-                              &count);
+            put_leaf_elements(elements, leaf, leaf->is_member ? member_name(leaf) : name, &count);
     }
     put_element(root, (Element){rfs_bytes_of_text("schema"), NONE, NONE, columns, NONE}, &count);
     rfs_thrift_list(file, 2, RFS_THRIFT_STRUCT, count);

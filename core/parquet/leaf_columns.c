@@ -32,7 +32,8 @@ unsigned rfs_leaves_of_key(const RfsSchema *schema, const RfsKey *key,
          is_struct = has_path || kinds & (kinds - 1);
 
     for (; kinds; kinds &= kinds - 1)
-        leaves[count++] = (RfsLeaf){key, (RfsKind)__builtin_ctz(kinds), depth_of(key), is_struct};
+        leaves[count++] = (RfsLeaf){key, (RfsKind)__builtin_ctz(kinds), depth_of(key), is_struct,
+                                    rfs_key_is_text(schema, key)};
     if (has_path)
         leaves[count++] = (RfsLeaf){key, RFS_KIND_NONE, 0, true};
     return count;

@@ -12,7 +12,8 @@ typedef struct {
     RfsKind kind;   /* RFS_KIND_NONE for the path */
     uint8_t depth;  /* 0 for a scalar, 1 for a list, 2 for a list of lists */
     bool is_member; /* of a struct */
-    bool is_light;  /* in the file at hand; see parquet_plan.h */
+    bool is_text;
+    bool is_light; /* in the file at hand; see plan.h */
 } RfsLeaf;
 
 /* Returns how many there are. */

@@ -1,6 +1,8 @@
 #include "parquet/plan.h"
 
 #include "parquet/footer.h"
+#include "view/arithmetic.h"
+#include "view/view_shards.h"
 #include "view/walk.h"
 
 #define GROUP_ROWS 65536
@@ -22,7 +24,7 @@ typedef struct {
     RfsParquetPlan plan;
     RfsRange wanted;
     GArray *leaves, *positions, *facts;
-    GString *scratch, *footer;
+    GString *scratch;
     uint64_t dropped_groups; /* once the plan has outgrown the memory, groups are only counted */
 
     /* The open group. */
@@ -37,7 +39,6 @@ static void clear_planner(Planner *planner)
     g_array_unref(planner->positions);
     g_array_unref(planner->facts);
     g_string_free(planner->scratch, true);
-    g_string_free(planner->footer, true);
     g_free(planner->chunks);
     g_free(planner->plan.first_leaves);
     for (size_t i = 0; i < G_N_ELEMENTS(planner->plan.parts); i++) {
@@ -138,6 +139,8 @@ static bool find_groups(Planner *planner, GError **error)
     g_auto(RfsWalk) walk = rfs_walk(plan->view, wanted.end);
     g_auto(RfsColumnCursor) cursor = {0};
 
+    walk.column = plan->outlines;
+    walk.cells = &cursor;
     if (!rfs_walk_prepare(plan->view, wanted.start, wanted.end, plan->outlines, error))
         return false;
     g_array_append_val(planner->positions, wanted.start);
@@ -269,6 +272,34 @@ static uint64_t size_with_dropped_groups(const Planner *planner)
            planner->dropped_groups * MAX(each, plan->leaf_count * CHUNK_MEMORY);
 }
 
+/* Metadata does not say whether a string is text, so the shards of the file's rows decide. */
+static bool find_texts(Planner *planner, RfsRange rows, GError **error)
+{
+    RfsView *view = planner->plan.view;
+    const RfsSchema *schema = view->collection->schema;
+    g_autoptr(RfsStats) stats = NULL;
+
+    for (unsigned i = 0; i < planner->leaves->len; i++) {
+        RfsLeaf *leaf = &g_array_index(planner->leaves, RfsLeaf, i);
+        const RfsKeyStats *key = &leaf->key->stats;
+
+        if (!key->is_string || !schema->has_whole_stats ||
+            rfs_key_is_image_column(schema, leaf->key) || (key->was_counted && leaf->is_text))
+            continue;
+
+        g_autoptr(RfsView) part =
+            rows.end - rows.start == view->count
+                ? rfs_view_ref(view)
+                : rfs_view_new_slice(view, rows.start, 1, rows.end - rows.start);
+        if (!stats && !(stats = rfs_view_stats(part, error)))
+            return false;
+
+        const RfsKeyStats *seen = rfs_stats_find(stats, key->key, key->is_sequence);
+        leaf->is_text = !seen || !seen->values.has_binary;
+    }
+    return true;
+}
+
 RfsBlock *rfs_parquet_plan_new(RfsView *view, RfsRange positions, RfsColumn *outlines,
                                GError **error)
 {
@@ -279,15 +310,15 @@ RfsBlock *rfs_parquet_plan_new(RfsView *view, RfsRange positions, RfsColumn *out
         g_array_new(false, false, sizeof(uint64_t)),
         g_array_new(false, false, sizeof(RfsColumnChunkSize)),
         g_string_new(NULL),
-        g_string_new(NULL),
     };
+    g_autoptr(GString) footer = g_string_new(NULL);
 
     find_leaves(&planner);
-    if (!find_groups(&planner, error))
+    if (!find_texts(&planner, positions, error) || !find_groups(&planner, error))
         return NULL;
     place_groups(&planner.plan);
-    rfs_put_parquet_footer(planner.footer, &planner.plan);
-    planner.plan.footer = rfs_bytes_of_string(planner.footer);
+    rfs_put_parquet_footer(footer, &planner.plan);
+    planner.plan.footer = rfs_bytes_of_string(footer);
 
     /* The first of these sizes is past the one that did not fit, so it is refused. */
     uint64_t size =

@@ -104,6 +104,8 @@ static bool add_outlines(const Making *making, GError **error)
     g_auto(RfsWalk) walk = rfs_walk(plan->view, plan->positions[making->group->index + 1]);
     g_auto(RfsColumnCursor) cursor = {0};
 
+    walk.column = plan->outlines;
+    walk.cells = &cursor;
     for (uint64_t position = first; position < walk.end; position++) {
         RfsRecord record;
         RfsBytes cell;

@@ -1,5 +1,7 @@
 #include "parquet/row_outline.h"
 
+#include "decode/leaves.h"
+
 #define LEAF_BITS 3
 #define HEAD_SIZE 4
 #define MIN_HELD 16
@@ -41,8 +43,34 @@ static uint64_t length_of(const RfsLeaf *leaf, const RfsStep *step)
                                                                                   : 0;
 }
 
-static void put_lengths(GString *out, const RfsLeaf *leaf, const RfsStep *steps, uint32_t count)
+static void put_runs_of_slots(GString *out, RfsSlots slots, uint32_t count)
 {
+    g_autoptr(GString) runs = g_string_new(NULL);
+    uint32_t done = 0;
+
+    rfs_put_varint(runs, 1);
+    for (uint32_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && slots.indexes[end] - slots.indexes[first] == end - first)
+            end++;
+        rfs_put_varint(runs, slots.indexes[first] - done);
+        rfs_put_varint(runs, end - first);
+        done = slots.indexes[end - 1] + 1;
+    }
+    rfs_put_varint(runs, slots.count - done);
+    rfs_put_sized(out, rfs_bytes_of_string(runs));
+}
+
+static void put_lengths(GString *out, const RfsLeaf *leaf, const RfsExample *example,
+                        const RfsFeature *feature)
+{
+    const RfsStep *steps = example->steps + feature->first_step;
+    uint32_t count = feature->step_count;
+    RfsSlots slots = rfs_feature_slots(example, feature);
+
+    if (slots.count && leaf->depth == 1 && leaf->kind == feature->kind) {
+        put_runs_of_slots(out, slots, feature->count);
+        return;
+    }
     if (leaf->depth < 2) {
         size_t start = out->len;
         rfs_extend(out, 1);
@@ -90,7 +118,7 @@ void rfs_put_outline(GString *out, const RfsView *view, const RfsExample *exampl
             bool has_values = values_size <= allowance;
 
             rfs_put_varint(out, (uint64_t)(key - schema->keys) << LEAF_BITS | j);
-            put_lengths(out, &leaves[j], example->steps + feature->first_step, feature->step_count);
+            put_lengths(out, &leaves[j], example, feature);
             rfs_put_varint(out, values_size << 1 | has_values);
             if (has_values)
                 rfs_put_leaf_values(out, NULL, &leaves[j], example, feature);

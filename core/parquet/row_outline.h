@@ -28,7 +28,7 @@ typedef struct {
 
     /* Varints. A length is 0 for null, and otherwise one more than the number of values. A list of
      * lists has pairs of a length and how many steps in a row have it. Anything else has one
-     * length. */
+     * length. A list with nulls in it has 1, and then counts of nulls and of values in turn. */
     RfsBytes lengths;
     uint64_t values_size;
     bool has_values;

@@ -75,3 +75,11 @@ RfsImageSize rfs_image_size(RfsPager *pager, RfsBytes image)
         return (RfsImageSize){0};
     }
 }
+
+RfsPngPixel rfs_png_pixel(RfsPager *pager, RfsBytes image)
+{
+    if (image.size < HEAD_SIZE || rfs_binary_media_of(pager, image) != RFS_MEDIA_PNG)
+        return (RfsPngPixel){0};
+    rfs_pager_need(pager, image, HEAD_SIZE);
+    return (RfsPngPixel){image.data[24], image.data[25] == 0};
+}

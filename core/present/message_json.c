@@ -1,7 +1,7 @@
 #include "present/message_json.h"
 
 #include "decode/message_tree.h"
-#include "format/json_string.h"
+#include "syntax/json_string.h"
 
 typedef struct {
     RfsSpool *spool;

@@ -16,6 +16,7 @@
 #define BLOCK_SIZE 65535 /* the most that a stored block of deflate holds */
 #define MAX_CHANNELS 4
 #define BATCH 1024
+#define MAX_OVERSHOOT 0.5F
 
 typedef struct {
     uint32_t height, width, channels;
@@ -137,22 +138,40 @@ static void put_head(GString *out, Picture picture)
     end_chunk(out, start);
 }
 
-/* Reads samples into every `stride`th byte of `target`. A float runs from 0 to 1. */
-static bool read_samples(RfsElements *elements, uint8_t *target, size_t count, size_t stride,
-                         GError **error)
+/* Resizing and noise take values a little past both ends, which does no harm. */
+static bool put_shades(const RfsPresenter *presenter, const float *reals, size_t count,
+                       uint8_t *target, size_t stride, GError **error)
 {
-    bool is_float = elements->tensor->form.dtype != RFS_DTYPE_UINT8;
+    RfsShades shades = presenter->shades;
+
+    for (size_t i = 0; i < count; i++) {
+        float shade = (reals[i] - shades.black) / (shades.white - shades.black);
+
+        if (!presenter->clamps && isfinite(shade) &&
+            (shade < -MAX_OVERSHOOT || shade > 1 + MAX_OVERSHOOT))
+            return rfs_fail(error, RFS_ERROR_DAMAGE,
+                            "its value %g is far outside %g..%g; give the values of black and "
+                            "white with --image-range A..B",
+                            (double)reals[i], (double)shades.black, (double)shades.white);
+        target[i * stride] = (uint8_t)rintf(255 * fminf(fmaxf(shade, 0), 1));
+    }
+    return true;
+}
+
+/* Reads samples into every `stride`th byte of `target`. */
+static bool read_samples(const RfsPresenter *presenter, RfsElements *elements, uint8_t *target,
+                         size_t count, size_t stride, GError **error)
+{
     float reals[BATCH];
     uint8_t *bytes = (uint8_t *)reals;
 
-    if (!is_float && stride == 1)
-        return rfs_elements_read(elements, RFS_DTYPE_UINT8, target, count, error);
-    if (!rfs_elements_read(elements, is_float ? RFS_DTYPE_FLOAT32 : RFS_DTYPE_UINT8, bytes, count,
-                           error))
+    if (elements->tensor->form.dtype != RFS_DTYPE_UINT8)
+        return rfs_elements_read(elements, RFS_DTYPE_FLOAT32, bytes, count, error) &&
+               put_shades(presenter, reals, count, target, stride, error);
+    if (!rfs_elements_read(elements, RFS_DTYPE_UINT8, stride == 1 ? target : bytes, count, error))
         return false;
-    for (size_t i = 0; i < count; i++)
-        target[i * stride] =
-            is_float ? (uint8_t)rintf(255 * fminf(fmaxf(reals[i], 0), 1)) : bytes[i];
+    for (size_t i = 0; stride > 1 && i < count; i++)
+        target[i * stride] = bytes[i];
     return true;
 }
 
@@ -160,6 +179,7 @@ static bool read_samples(RfsElements *elements, uint8_t *target, size_t count, s
 typedef struct {
     RfsElements readers[MAX_CHANNELS];
     unsigned count;
+    const RfsPresenter *presenter;
 } Planes;
 
 static void clear_planes(Planes *planes)
@@ -178,7 +198,8 @@ static bool write_row(Writer *writer, Planes *planes, uint64_t count_in_plane, G
     for (size_t some; count_in_plane; count_in_plane -= some) {
         some = MIN(count_in_plane, BATCH);
         for (unsigned i = 0; i < planes->count; i++)
-            if (!read_samples(&planes->readers[i], samples + i, some, planes->count, error))
+            if (!read_samples(planes->presenter, &planes->readers[i], samples + i, some,
+                              planes->count, error))
                 return false;
         write_rows(writer, samples, some * planes->count);
     }
@@ -190,7 +211,8 @@ static bool render(const RfsPresenter *presenter, const RfsTensor *tensor, RfsSe
 {
     Picture picture = picture_of(presenter, &tensor->form);
     Writer writer = {&out->spool, rows_size(picture), .adler = 1};
-    g_auto(Planes) planes = {.count = presenter->has_planes ? picture.channels : 1};
+    g_auto(Planes) planes = {.count = presenter->has_planes ? picture.channels : 1,
+                             .presenter = presenter};
     uint64_t row_count = (uint64_t)picture.width * (presenter->has_planes ? 1 : picture.channels);
 
     for (unsigned i = 0; i < planes.count; i++) {
@@ -207,5 +229,6 @@ static bool render(const RfsPresenter *presenter, const RfsTensor *tensor, RfsSe
     return true;
 }
 
-const RfsPresenter rfs_presenter_png = {RFS_MEDIA_PNG, measure, render};
-const RfsPresenter rfs_presenter_planar_png = {RFS_MEDIA_PNG, measure, render, .has_planes = true};
+const RfsPresenter rfs_presenter_png = {RFS_MEDIA_PNG, measure, render, .shades = {0, 1}};
+const RfsPresenter rfs_presenter_planar_png = {RFS_MEDIA_PNG, measure, render, .has_planes = true,
+                                               .shades = {0, 1}};

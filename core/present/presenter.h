@@ -1,6 +1,7 @@
 /* How a tensor is shown as a file. */
 #pragma once
 
+#include "base/options.h"
 #include "present/media.h"
 #include "present/segments.h"
 #include "tensor/tensor.h"
@@ -19,6 +20,8 @@ struct RfsPresenter {
                    GError **error);
 
     bool has_planes;      /* a picture's channels come first */
+    RfsShades shades;     /* of a picture of floats */
+    bool clamps;          /* values that are far outside those, instead of failing */
     uint32_t sample_rate; /* of sound; if 0, each record has its own in `rate_key` */
     RfsBytes rate_key;
 };

@@ -1,9 +1,10 @@
 #include "present/value_text.h"
 
 #include "base/text.h"
-#include "format/decimal.h"
-#include "format/json_string.h"
+#include "decode/leaves.h"
 #include "present/media.h"
+#include "syntax/decimal.h"
+#include "syntax/json_string.h"
 
 #include <math.h>
 
@@ -42,7 +43,7 @@ void rfs_double_quotes(GString *out, size_t start)
 }
 
 /* Ends what was appended from `start` on. */
-static void end_piece(RfsSpool *spool, size_t start, RfsJsonStyle style)
+static void end_portion(RfsSpool *spool, size_t start, RfsJsonStyle style)
 {
     if (style.is_in_csv)
         rfs_double_quotes(spool->text, start);
@@ -57,7 +58,7 @@ static void put_text(RfsSpool *spool, RfsPager *pager, RfsBytes text, RfsJsonSty
     while (text.size) {
         size_t start = spool->text->len;
         rfs_put_json_characters(spool->text, rfs_pager_take(pager, &text));
-        end_piece(spool, start, style);
+        end_portion(spool, start, style);
     }
     rfs_put_text(spool->text, quote);
     rfs_spool_drain(spool);
@@ -70,8 +71,13 @@ static void put_bytes(RfsSpool *spool, RfsPager *pager, RfsBytes value, RfsJsonS
                                     : rfs_media_of(pager, value);
     GString *out = spool->text;
 
-    if (media == RFS_MEDIA_TXT) {
+    if (media == RFS_MEDIA_TXT && !style.hides_text) {
         put_text(spool, pager, value, style);
+        return;
+    }
+
+    if (style.hides_binary) {
+        rfs_put_text(out, "null");
         return;
     }
 
@@ -81,7 +87,7 @@ static void put_bytes(RfsSpool *spool, RfsPager *pager, RfsBytes value, RfsJsonS
     rfs_put_text(out, ",\"type\":\"");
     rfs_put_text(out, rfs_media_extension(media));
     rfs_put_text(out, "\"}");
-    end_piece(spool, start, style);
+    end_portion(spool, start, style);
 }
 
 void rfs_put_json_value(RfsSpool *spool, RfsPager *pager, RfsKind kind, RfsValue value,
@@ -103,7 +109,7 @@ void rfs_put_json_value(RfsSpool *spool, RfsPager *pager, RfsKind kind, RfsValue
         rfs_put_number(g_string_append_c(out, '"'), kind, value);
         rfs_put_text(out, "\"");
     }
-    end_piece(spool, start, style);
+    end_portion(spool, start, style);
 }
 
 void rfs_put_json_step(RfsSpool *spool, const RfsExample *example, const RfsStep *step,
@@ -125,9 +131,33 @@ void rfs_put_json_step(RfsSpool *spool, const RfsExample *example, const RfsStep
     rfs_put_text(out, style.as_list ? "]" : "");
 }
 
+static void put_with_nulls(RfsSpool *spool, RfsValues values, RfsSlots slots, uint32_t count,
+                           RfsJsonStyle style)
+{
+    RfsValue value;
+
+    for (uint32_t slot = 0, next = 0; slot < slots.count; slot++, rfs_spool_drain(spool)) {
+        bool is_filled = next < count && slots.indexes[next] == slot;
+
+        rfs_put_text(spool->text, slot ? "," : "[");
+        next += is_filled;
+        if (is_filled && rfs_values_next(&values, &value))
+            rfs_put_json_value(spool, values.pager, values.kind, value, style);
+        else
+            rfs_put_text(spool->text, "null");
+    }
+    rfs_put_text(spool->text, "]");
+}
+
 void rfs_put_json_feature(RfsSpool *spool, const RfsExample *example, const RfsFeature *feature,
                           RfsJsonStyle style)
 {
+    RfsSlots slots = rfs_feature_slots(example, feature);
+
+    if (slots.count) {
+        put_with_nulls(spool, rfs_feature_values(example, feature), slots, feature->count, style);
+        return;
+    }
     if (feature->is_sequence)
         rfs_put_text(spool->text, "[");
     for (uint32_t step = 0; step < feature->step_count; step++) {

@@ -11,11 +11,13 @@ void rfs_put_number(GString *out, RfsKind kind, RfsValue value);
 void rfs_put_number_lines(RfsSpool *spool, RfsValues values);
 
 typedef struct {
-    bool as_list;     /* or else as its only value */
-    bool is_raw;      /* bytes are never taken for text or media */
-    bool nan_as_null; /* and the infinities too */
-    bool is_text;     /* bytes are always taken for text */
-    bool is_in_csv;   /* its quotes are doubled */
+    bool as_list;      /* or else as its only value */
+    bool is_raw;       /* bytes are never taken for text or media */
+    bool nan_as_null;  /* and the infinities too */
+    bool is_text;      /* bytes are always taken for text */
+    bool hides_text;   /* text is described as other bytes are, so that all have one JSON type */
+    bool hides_binary; /* bytes that are not text are null, for the same purpose */
+    bool is_in_csv;    /* its quotes are doubled */
 } RfsJsonStyle;
 
 /* `pager` is that of a bytes value, or NULL. */

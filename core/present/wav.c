@@ -1,8 +1,11 @@
-/* Samples as a WAV: float32, or 16-bit for integers. They keep their values. */
+/* Samples as a WAV: float32, or 8 or 16 bits for integers. They keep their values. */
 #include "present/presenter.h"
+
+#include "tensor/elements.h"
 
 #include <math.h>
 
+#define BATCH 8192
 #define MAX_CHANNELS 32
 #define PCM_HEADER_SIZE 44
 #define FLOAT_HEADER_SIZE 58 /* any format but PCM has a longer description, and a frame count */
@@ -14,7 +17,9 @@ enum {
 
 static RfsDtype sample_type(const RfsForm *form)
 {
-    return rfs_dtypes[form->dtype].letter == 'f' ? RFS_DTYPE_FLOAT32 : RFS_DTYPE_INT16;
+    if (rfs_dtypes[form->dtype].letter == 'f')
+        return RFS_DTYPE_FLOAT32;
+    return rfs_dtypes[form->dtype].size == 1 ? form->dtype : RFS_DTYPE_INT16;
 }
 
 /* 0 if the form is no sound. */
@@ -32,9 +37,10 @@ static uint64_t data_size(const RfsForm *form)
     return rfs_form_count(form) * rfs_dtypes[sample_type(form)].size;
 }
 
+/* A chunk is padded to an even size. */
 static uint64_t file_size(const RfsForm *form)
 {
-    return data_size(form) +
+    return data_size(form) + data_size(form) % 2 +
            (sample_type(form) == RFS_DTYPE_FLOAT32 ? FLOAT_HEADER_SIZE : PCM_HEADER_SIZE);
 }
 
@@ -99,6 +105,23 @@ static void put_header(GString *out, const RfsForm *form, uint32_t rate)
     rfs_put32(out, (uint32_t)data_size(form));
 }
 
+/* In a WAV of 8 bits, silence is 128. */
+static bool put_unsigned(RfsSegments *out, const RfsTensor *tensor, GError **error)
+{
+    g_auto(RfsElements) elements = {tensor};
+
+    for (uint64_t left = rfs_form_count(&tensor->form), some; left; left -= some) {
+        some = MIN(left, BATCH);
+        uint8_t *samples = rfs_extend(out->text, some);
+        if (!rfs_elements_read(&elements, RFS_DTYPE_INT8, samples, some, error))
+            return false;
+        for (size_t i = 0; i < some; i++)
+            samples[i] ^= 0x80;
+        rfs_spool_drain(&out->spool);
+    }
+    return true;
+}
+
 static bool render(const RfsPresenter *presenter, const RfsTensor *tensor, RfsSegments *out,
                    GError **error)
 {
@@ -107,7 +130,13 @@ static bool render(const RfsPresenter *presenter, const RfsTensor *tensor, RfsSe
     if (!find_rate(presenter, tensor->example, &rate, error))
         return false;
     put_header(out->text, &tensor->form, rate);
-    return rfs_put_elements(out, tensor, sample_type(&tensor->form), error);
+    if (tensor->form.dtype == RFS_DTYPE_INT8
+            ? !put_unsigned(out, tensor, error)
+            : !rfs_put_elements(out, tensor, sample_type(&tensor->form), error))
+        return false;
+    if (data_size(&tensor->form) % 2)
+        g_string_append_c(out->text, 0);
+    return true;
 }
 
 const RfsPresenter rfs_presenter_wav = {RFS_MEDIA_WAV, measure, render};

@@ -76,11 +76,11 @@ bool rfs_budget_should_wait(const RfsBudget *budget, const RfsReader *reader,
 {
     uint64_t held_by_busy = 0;
 
-    if (rfs_reader_region(reader)->source_bytes < CHEAP_PASS)
+    if (rfs_reader_region(reader).source_bytes < CHEAP_PASS)
         return false;
     for (size_t i = 0; i < budget->count; i++) {
         const RfsReader *other = budget->readers[i];
-        bool is_peer = rfs_reader_region(other)->shards == rfs_reader_region(reader)->shards;
+        bool is_peer = rfs_reader_region(other).shards == rfs_reader_region(reader).shards;
 
         if (other == reader || !is_busy(budget, other) || other->fetched <= other->reading.end)
             continue;

@@ -1,5 +1,6 @@
 #include "read/chunk.h"
 
+#include "base/cancel.h"
 #include "view/walk.h"
 
 #include <stdatomic.h>
@@ -8,7 +9,21 @@
 #define LEAST_CHUNKS 256 /* that fit in the memory, so that many readers can each have some */
 #define MAX_CHUNK_BYTES (64 * RFS_MIB)
 
-/* A power of two, so that chunks end where batches usually do. */
+/* Smaller or more batches would make too many chunks, if each had its own. */
+#define SMALL_BATCH (4 * RFS_KIB)
+#define MOST_BATCHES 65536
+
+uint64_t rfs_chunked_batch_size(const RfsView *view)
+{
+    if (view->batch_size < 2 || view->batch_size >= view->count)
+        return 0;
+
+    uint64_t least = MAX(SMALL_BATCH, view->collection->context->options.memory / MOST_BATCHES);
+    bool is_small = view->batch_size < least / rfs_collection_frame_size(view->collection);
+    return is_small ? 0 : view->batch_size;
+}
+
+/* A power of two. */
 static uint64_t chunk_length(const RfsView *view)
 {
     uint64_t bytes = MIN(CHUNK_BYTES, view->collection->context->options.memory / LEAST_CHUNKS);
@@ -17,19 +32,31 @@ static uint64_t chunk_length(const RfsView *view)
     return (uint64_t)1 << (g_bit_storage(CLAMP(fitting, 1, 1 << RFS_CHUNK_BITS)) - 1);
 }
 
+/* The positions of the chunk that has `position`. */
+static RfsRange chunk_at(const RfsView *view, uint64_t position)
+{
+    uint64_t length = chunk_length(view), batch_size = rfs_chunked_batch_size(view);
+    uint64_t batch = batch_size ? position - position % batch_size : 0;
+    uint64_t start = batch + ((position - batch) & -length);
+    uint64_t limit = batch_size ? MIN(batch + batch_size, view->count) : view->count;
+
+    return (RfsRange){start, MIN(start + length, limit)};
+}
+
 typedef struct {
     RfsView *view;
-    uint64_t first;
+    RfsRange positions;
 } Request;
 
 static RfsBlock *lay_out(void *data, GError **error)
 {
     RfsView *view = ((Request *)data)->view;
-    uint64_t first = ((Request *)data)->first, count = MIN(chunk_length(view), view->count - first);
+    RfsRange positions = ((Request *)data)->positions;
+    uint64_t first = positions.start, count = positions.end - first;
     uint64_t most = MIN(MAX_CHUNK_BYTES, view->collection->context->options.memory / 8);
     uint32_t size = sizeof(RfsChunkHeader) + count * sizeof(RfsChunkEntry);
     RfsChunkEntry entries[1 << RFS_CHUNK_BITS];
-    g_auto(RfsWalk) walk = rfs_walk(view, first + count);
+    g_auto(RfsWalk) walk = rfs_walk(view, positions.end);
 
     for (uint64_t i = 0; i < count; i++) {
         RfsRecord record;
@@ -43,62 +70,76 @@ static RfsBlock *lay_out(void *data, GError **error)
 
     RfsBlock *chunk = rfs_block_new(rfs_view_cache(view), size, error);
     if (chunk) {
-        *rfs_chunk_header(chunk) = (RfsChunkHeader){{first, first + count}};
+        *rfs_chunk_header(chunk) = (RfsChunkHeader){positions};
         memcpy(rfs_chunk_header(chunk)->entries, entries, count * sizeof *entries);
     }
     return chunk;
 }
 
-static RfsCacheKey key_of(const RfsView *view, uint64_t position)
+static RfsCacheKey key_of(const RfsView *view, RfsRange positions)
 {
     static const RfsBlockKind chunks = {lay_out, .is_read_ahead = true};
-    return (RfsCacheKey){&chunks, view->owner, position & -chunk_length(view)};
+    return (RfsCacheKey){&chunks, view->owner, positions.start};
 }
 
 RfsBlock *rfs_chunk_get(RfsView *view, uint64_t position, GError **error)
 {
-    RfsCacheKey key = key_of(view, position);
-    return rfs_cache_get(rfs_view_cache(view), key, &(Request){view, key.number}, error);
+    Request request = {view, chunk_at(view, position)};
+    return rfs_cache_get(rfs_view_cache(view), key_of(view, request.positions), &request, error);
 }
 
 typedef struct {
     RfsView *view;
-    uint64_t first;
+    _Atomic uint64_t next;
+    uint64_t end;
     _Atomic int64_t bytes_left;
 } Preparation;
 
-static bool prepare_chunk(void *data, size_t index, GError **error)
+/* Each task takes the next chunk until none is left. */
+static bool prepare_chunks(void *data, size_t index, GError **error)
 {
     Preparation *preparation = data;
     RfsView *view = preparation->view;
-    g_autoptr(RfsBlock) chunk =
-        preparation->bytes_left > 0
-            ? rfs_chunk_get(view, preparation->first + index * chunk_length(view), NULL)
-            : NULL;
+    uint64_t position = preparation->next;
 
-    preparation->bytes_left -= chunk ? (int64_t)chunk->size : 0;
+    while (position < preparation->end && preparation->bytes_left > 0) {
+        if (!atomic_compare_exchange_weak(&preparation->next, &position,
+                                          chunk_at(view, position).end))
+            continue;
+
+        g_autoptr(RfsBlock) chunk =
+            rfs_keep_going(error) ? rfs_chunk_get(view, position, error) : NULL;
+        if (!chunk)
+            return false;
+        preparation->bytes_left -= (int64_t)chunk->size;
+    }
     return true;
 }
 
 void rfs_chunks_prepare(RfsView *view, RfsRange positions, uint64_t most_bytes)
 {
     const RfsContext *context = view->collection->context;
+    Preparation preparation = {view, positions.start, positions.end, (int64_t)most_bytes};
     G_GNUC_UNUSED bool was_completed = rfs_parallel_for(
-        context->threads, (positions.end - positions.start) / chunk_length(view), context->cores,
-        prepare_chunk, &(Preparation){view, positions.start, (int64_t)most_bytes}, NULL);
+        context->threads, context->cores, context->cores, prepare_chunks, &preparation, NULL);
 }
 
 uint64_t rfs_chunks_release(RfsView *view, RfsRange positions, bool with_edges)
 {
-    uint64_t length = chunk_length(view), margin = with_edges ? length - 1 : 0;
-    RfsCacheKey key = key_of(view, positions.start + (length - 1) - margin);
+    for (uint64_t position = positions.start; position < MIN(positions.end, view->count);) {
+        RfsRange own = chunk_at(view, position);
 
-    for (; key.number + length <= positions.end + margin; key.number += length) {
-        g_autoptr(RfsBlock) chunk = rfs_cache_find(rfs_view_cache(view), key);
+        position = own.end;
+        if (!with_edges && own.start < positions.start)
+            continue;
+        if (!with_edges && own.end > positions.end)
+            return own.start;
+
+        g_autoptr(RfsBlock) chunk = rfs_cache_find(rfs_view_cache(view), key_of(view, own));
         if (chunk)
             rfs_block_release(chunk);
     }
-    return MIN(key.number, positions.end);
+    return positions.end;
 }
 
 /* What one read took from a chunk. */
@@ -124,16 +165,16 @@ static void count_hits(RfsContext *context, RfsBlock *chunk, Hits hits)
 /* Serves the slices in the chunk of the next one. Returns false if it stopped at a missing one. */
 static bool serve_from_chunk(RfsView *view, RfsServing *serving, bool skips_missing)
 {
-    RfsCacheKey key = key_of(view, serving->next->position);
-    g_autoptr(RfsBlock) chunk = rfs_cache_find(rfs_view_cache(view), key);
-    uint64_t end = key.number + chunk_length(view);
+    RfsRange positions = chunk_at(view, serving->next->position);
+    g_autoptr(RfsBlock) chunk = rfs_cache_find(rfs_view_cache(view), key_of(view, positions));
+    uint64_t first = positions.start, end = positions.end;
     Hits hits = {0};
 
     for (; serving->next < serving->end && serving->next->position < end; serving->next++) {
         const RfsSlice *slice = serving->next;
-        g_assert(slice->position >= key.number);
+        g_assert(slice->position >= first);
         RfsChunkEntry *entry =
-            chunk ? &rfs_chunk_header(chunk)->entries[slice->position - key.number] : NULL;
+            chunk ? &rfs_chunk_header(chunk)->entries[slice->position - first] : NULL;
         uint32_t state = entry ? entry->state : RFS_ENTRY_EMPTY;
 
         if (state < RFS_ENTRY_READY && !skips_missing)
@@ -143,8 +184,8 @@ static bool serve_from_chunk(RfsView *view, RfsServing *serving, bool skips_miss
             continue;
         }
         memcpy(slice->target, chunk->data + entry->offset + slice->offset, slice->size);
-        hits.open_cuts += slice->has_later_piece - slice->has_earlier_piece;
-        if (!slice->has_later_piece &&
+        hits.open_cuts += slice->has_later_portion - slice->has_earlier_portion;
+        if (!slice->has_later_portion &&
             atomic_exchange(&entry->state, RFS_ENTRY_SERVED) == RFS_ENTRY_READY) {
             hits.frames++;
             hits.bytes += slice->record.frame_size;

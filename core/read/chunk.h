@@ -35,6 +35,9 @@ static inline RfsChunkHeader *rfs_chunk_header(const RfsBlock *chunk)
     return (RfsChunkHeader *)chunk->data;
 }
 
+/* The view's batch size if no chunk holds records of two batches, and else 0. */
+uint64_t rfs_chunked_batch_size(const RfsView *view);
+
 /* The chunk that has `position`, which starts out with empty entries. The cache then evicts it
  * last, until it has been served or released. */
 RfsBlock *rfs_chunk_get(RfsView *view, uint64_t position, GError **error);

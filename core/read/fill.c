@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "read/chunk.h"
+#include "shard/assembly.h"
 #include "view/walk.h"
 
 #include <stdatomic.h>
@@ -12,7 +13,11 @@
 #define MAX_CHUNKS (1U << (PLACE_BITS - RFS_CHUNK_BITS))
 G_STATIC_ASSERT(RFS_MAX_VIEW_RECORDS <= (uint64_t)1 << (64 - PLACE_BITS));
 
+/* The records that are read at a time: few enough for the processor's cache, or else enough for a
+ * whole request. */
 #define MAX_SLICES 4096
+#define MAX_REMOTE_SLICES 32768
+
 #define MAX_BATCH_SPANS 8
 
 /* For read_and_scatter(). */
@@ -54,7 +59,7 @@ static bool is_abandoned(void *data)
 {
     RfsFill *fill = data;
 
-    if (!fill->waiters && g_get_monotonic_time() - fill->wanted_at > RFS_PAUSED_AFTER)
+    if (!fill->waiters && rfs_now(fill->context) - fill->wanted_at > RFS_PAUSED_AFTER)
         fill->is_stopped = true;
     return fill->is_stopped;
 }
@@ -141,13 +146,20 @@ static bool read_and_scatter(const RfsFill *fill, RfsSlice *slices, size_t count
 
 static bool read_wants(const RfsFill *fill, RfsRange wants, int64_t *bytes, GError **error)
 {
-    g_autofree RfsSlice *slices = g_new0(RfsSlice, MIN(wants.end - wants.start, MAX_SLICES));
+    const RfsShard *shard =
+        rfs_collection_shard_of(fill->collection, wants_of(fill)[wants.start] >> PLACE_BITS);
+    bool is_remote = rfs_source_outermost(shard->source)->object;
+    size_t most = MIN(wants.end - wants.start, is_remote ? MAX_REMOTE_SLICES : MAX_SLICES);
+    g_autoptr(RfsBlock) room = rfs_block_new(fill->context->cache, most * sizeof(RfsSlice), error);
     uint64_t largest_buffer = fill->context->options.memory / BUFFER_SHARE_OF_MEMORY;
 
+    if (!room)
+        return false;
     for (size_t count; wants.start < wants.end; wants.start += count) {
+        RfsSlice *slices = (RfsSlice *)room->data;
         uint64_t size = 0;
 
-        count = MIN(wants.end - wants.start, MAX_SLICES);
+        count = MIN(wants.end - wants.start, most);
         if (!rfs_keep_going(error) ||
             !locate_wants(fill, (RfsRange){wants.start, wants.start + count}, slices, &size, error))
             return false;
@@ -164,7 +176,7 @@ static bool read_wants(const RfsFill *fill, RfsRange wants, int64_t *bytes, GErr
 
 static void end_task(RfsFill *fill)
 {
-    fill->advanced_at = g_get_monotonic_time();
+    fill->advanced_at = rfs_now(fill->context);
     if (--fill->unfinished == 0 && !fill->is_stopped)
         for (unsigned i = 0; i < fill->windows->len; i++)
             rfs_count(fill->context, RFS_COUNTER_GROUPS_LOADED,
@@ -202,7 +214,7 @@ static void claim(RfsFill *fill, const RfsWindow *window)
     g_auto(RfsWalk) walk = rfs_walk(window->view, window->positions.end);
     uint64_t position = window->positions.start, bytes = 0, number;
 
-    if (window->kind != RFS_WINDOW_PREFETCH && window->stride == 1)
+    if (window->kind != RFS_WINDOW_PREFETCH && !rfs_stride_skips(window->stride))
         rfs_chunks_prepare(window->view, window->positions, window->most_bytes);
     while (position < walk.end && bytes <= window->most_bytes && fill->chunks->len < MAX_CHUNKS) {
         g_autoptr(RfsBlock) chunk =
@@ -213,7 +225,8 @@ static void claim(RfsFill *fill, const RfsWindow *window)
         RfsChunkHeader *header = rfs_chunk_header(chunk);
         uint64_t place = fill->chunks->len << RFS_CHUNK_BITS;
         g_ptr_array_add(fill->chunks, chunk);
-        for (; position < MIN(walk.end, header->positions.end); position += window->stride) {
+        for (; position < MIN(walk.end, header->positions.end);
+             position = rfs_stride_next(window->stride, position + 1)) {
             uint64_t entry = position - header->positions.start;
             if (position >= window->skipped.start && position < window->skipped.end)
                 continue;
@@ -227,7 +240,7 @@ static void claim(RfsFill *fill, const RfsWindow *window)
         }
         bytes += chunk->size;
         fill->bytes += chunk->size;
-        fill->advanced_at = g_get_monotonic_time();
+        fill->advanced_at = rfs_now(fill->context);
     }
 }
 
@@ -237,6 +250,18 @@ static uint64_t batch_cost(const RfsFill *fill, const RfsShard *shard)
 {
     uint64_t spans = fill->bytes / (2 * shard->lane.limit) / shard->cost.seek;
     return MAX(shard->cost.batch, MIN(spans, MAX_BATCH_SPANS) * shard->cost.seek);
+}
+
+/* Whether a batch that began with `record` would unpack again what `last` needs. */
+static bool shares_run_up(const RfsRecord *last, const RfsRecord *record)
+{
+    RfsRecord before, after;
+    uint64_t step;
+
+    if (!record->shard->longest_run_up || !rfs_record_origin(last, &before, &step, NULL) ||
+        !rfs_record_origin(record, &after, &step, NULL))
+        return false;
+    return after.offset - before.offset <= rfs_shard_run_up(after.shard, after.offset);
 }
 
 /* A batch ends once it has cost as much as its shard's storage likes. Scattered records are shared
@@ -264,8 +289,10 @@ static bool cut_into_batches(RfsFill *fill)
                             fill->batches->len};
             g_array_append_val(fill->shard_jobs, job);
         }
-        if (is_new_shard || cost + seek >= batch_cost(fill, shard) ||
-            (seek == shard->cost.seek && i - batch.first_want > fair_count)) {
+
+        bool is_full = cost + seek >= batch_cost(fill, shard) ||
+                       (seek == shard->cost.seek && i - batch.first_want > fair_count);
+        if (is_new_shard || (is_full && !shares_run_up(&last, &record))) {
             batch = (Batch){number, (uint32_t)i, fill->shard_jobs->len - 1};
             g_array_append_val(fill->batches, batch);
             g_array_index(fill->shard_jobs, ShardJob, batch.shard_job).job.count++;
@@ -274,6 +301,12 @@ static bool cut_into_batches(RfsFill *fill)
         cost += seek + record.frame_size;
     }
     return true;
+}
+
+static uint64_t most_wants(const RfsWindow *window)
+{
+    uint64_t length = window->positions.end - window->positions.start;
+    return MIN(length, rfs_divide_up(length, window->stride.period) * window->stride.run);
 }
 
 static bool plan(void *data, size_t index, GError **error)
@@ -285,8 +318,7 @@ static bool plan(void *data, size_t index, GError **error)
     rfs_cancel_set(&fill->cancel);
     fill->running++;
     for (unsigned i = 0; i < fill->windows->len; i++)
-        most +=
-            rfs_divide_up(windows[i].positions.end - windows[i].positions.start, windows[i].stride);
+        most += most_wants(&windows[i]);
     fill->wants = rfs_block_new(fill->context->cache, 2 * most * sizeof(uint64_t), NULL);
     for (unsigned i = 0; fill->wants && i < fill->windows->len; i++)
         claim(fill, &windows[i]);
@@ -316,7 +348,7 @@ RfsFill *rfs_fill_start(RfsContext *context, GArray *windows)
     *fill = (RfsFill){
         context,
         windows,
-        {is_abandoned, fill},
+        {is_abandoned, fill, .is_speculative = true},
         .unfinished = 1,
         .planning = {plan, fill, 1, RFS_SPECULATIVE, &fill->lane},
         .lane = {1},
@@ -326,7 +358,7 @@ RfsFill *rfs_fill_start(RfsContext *context, GArray *windows)
         .batches = g_array_new(false, false, sizeof(Batch)),
         .shard_jobs = g_array_new(false, false, sizeof(ShardJob)),
     };
-    fill->wanted_at = fill->advanced_at = g_get_monotonic_time();
+    fill->wanted_at = fill->advanced_at = rfs_now(fill->context);
     for (unsigned i = 0; i < windows->len; i++)
         rfs_view_ref(g_array_index(windows, RfsWindow, i).view);
     rfs_job_start(context->threads, &fill->planning);
@@ -418,7 +450,7 @@ bool rfs_fill_await(RfsFill *fill, uint64_t number, GError **error)
 {
     fill->waiters++;
     bool ok = rfs_job_wait_for(&fill->planning, 0, error) && await_batch(fill, number, error);
-    rfs_fill_keep_alive(fill, g_get_monotonic_time());
+    rfs_fill_keep_alive(fill, rfs_now(fill->context));
     fill->waiters--;
     return ok;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "read/regions.h"
+#include "read/stride.h"
 
 /* A reader that has been silent for this long gets no more windows, and may lose its memory. */
 #define RFS_PAUSED_AFTER (5 * G_TIME_SPAN_SECOND)
@@ -11,8 +12,8 @@
  */
 typedef struct {
     RfsView *view;
-    const RfsRegion *regions;
-    size_t region_count;
+    const RfsRegionRun *runs;
+    size_t run_count;
 
     /* Positions. */
     uint64_t origin;   /* of its first read */
@@ -21,8 +22,9 @@ typedef struct {
     uint64_t fetched;  /* where its last window ends */
     uint64_t limit;    /* where the view ends, or the part of another reader begins */
     uint64_t file_end; /* no prefetch passes this; UINT64_MAX once it has read several files */
-    uint64_t stride;
-    bool has_forerunner; /* another reader's part ends at its origin */
+    RfsStride stride;
+    bool is_stride_unknown; /* it reads batches, and may yet turn out to skip some */
+    bool has_forerunner;    /* another reader's part ends at its origin */
 
     /* What it has read so far. */
     uint64_t record_count;
@@ -52,10 +54,10 @@ static inline RfsRange rfs_reader_needless(const RfsReader *reader)
 }
 
 /* The region that its next window would be in. */
-const RfsRegion *rfs_reader_region(const RfsReader *reader);
+RfsRegion rfs_reader_region(const RfsReader *reader);
 
-/* The memory that one record of a region is expected to take. */
-uint64_t rfs_reader_record_size(const RfsReader *reader, const RfsRegion *region);
+/* The memory that one record is expected to take, given the `frame_size` of its region. */
+uint64_t rfs_reader_record_size(const RfsReader *reader, uint64_t frame_size);
 
 /* The memory that its windows take, from the start of `reading` on. */
 uint64_t rfs_reader_held(const RfsReader *reader);
@@ -74,7 +76,7 @@ typedef struct {
     RfsWindowKind kind;
     RfsView *view;
     RfsRange positions;
-    uint64_t stride;
+    RfsStride stride;
     RfsRange skipped;    /* positions that a read has taken already, by overtaking an earlier one */
     uint64_t bytes;      /* that it is expected to take */
     uint64_t most_bytes; /* at which it is cut short, if its records turn out larger */

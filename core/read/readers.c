@@ -14,6 +14,9 @@
 /* Rendering ahead keeps the reads of one client closer together than this. */
 #define FAR_SHARE_OF_MEMORY 8
 
+/* One worker of a loader may read two batches before the others start. */
+#define BATCHES_TO_SHOW_STRIDE 3
+
 /* The means follow about this many of the latest records. */
 #define REMEMBERED_RECORDS 4096
 
@@ -123,8 +126,8 @@ static uint64_t nearness(const RfsReader *reader)
 {
     uint64_t bytes = reader->view->collection->context->options.memory / NEAR_SHARE_OF_MEMORY;
 
-    return MAX(NEAR_STRIDES * reader->stride,
-               MIN(NEAR_RECORDS, bytes / rfs_reader_record_size(reader, reader->regions)));
+    return MAX(NEAR_STRIDES * reader->stride.period,
+               MIN(NEAR_RECORDS, bytes / rfs_reader_record_size(reader, reader->runs->frame_size)));
 }
 
 static RfsFollowed *find(const GPtrArray *readers, const RfsRead *read)
@@ -169,8 +172,9 @@ static void join(RfsFollowed *followed, RfsRead *read)
     /* What it has read past its windows, it has read from the shards. */
     if (!reader->is_waiting)
         reader->fetched = MAX(reader->fetched, MIN(reader->reading.end, positions.start));
-    if (reader->stride > 1 && (count > 1 || (positions.start - reader->origin) % reader->stride)) {
-        reader->stride = 1;
+    if (rfs_stride_next(reader->stride, positions.start) != positions.start ||
+        rfs_stride_run_end(reader->stride, positions.start) < positions.end) {
+        reader->stride = RFS_EVERY_POSITION;
         reader->fetched = positions.start;
     }
     reader->frame_size += (read->frame_size - reader->frame_size) * weight;
@@ -185,6 +189,52 @@ static void join(RfsFollowed *followed, RfsRead *read)
     g_queue_push_tail_link(&followed->reads, &read->link);
 }
 
+/* What it has fetched for the old stride stays, but for the batches that it will now skip. */
+static void set_stride(RfsReader *reader, RfsStride stride)
+{
+    if (stride.period == reader->stride.period)
+        return;
+    if (rfs_stride_skips(reader->stride))
+        reader->fetched = MIN(reader->fetched, reader->reading.end);
+    reader->stride = stride;
+
+    uint64_t end = rfs_stride_run_end(stride, rfs_stride_next(stride, reader->origin));
+    for (; end < reader->fetched; end += stride.period)
+        rfs_chunks_release(reader->view, (RfsRange){end, rfs_stride_next(stride, end)}, false);
+}
+
+/* A program that reads every Nth batch may start a new process or a new reader for each. And N such
+ * programs together skip none. So the stride is taken from all reads of the view. */
+static void note_batch(GPtrArray *readers, const RfsFollowed *followed, const RfsRead *read)
+{
+    uint64_t size = rfs_chunked_batch_size(read->view);
+    uint64_t batch = size ? read->positions.start / size : 0;
+    RfsPace pace = followed->pace;
+
+    if (!size || pace.step == 1 || (pace.count && batch == pace.last))
+        return;
+    for (unsigned i = 0; i < readers->len && !pace.count; i++)
+        if (((RfsReader *)readers->pdata[i])->view == read->view)
+            pace = ((RfsFollowed *)readers->pdata[i])->pace;
+    pace.first = pace.count ? pace.first : batch;
+    pace.step =
+        rfs_greatest_common_divisor(pace.step, MAX(batch, pace.first) - MIN(batch, pace.first));
+    pace.count += !pace.count || batch != pace.last;
+    pace.last = batch;
+
+    bool is_known = pace.step == 1 || pace.count >= BATCHES_TO_SHOW_STRIDE;
+    for (unsigned i = 0; i < readers->len; i++) {
+        RfsFollowed *each = readers->pdata[i];
+
+        if (each->reader.view != read->view)
+            continue;
+        each->pace = pace;
+        each->reader.is_stride_unknown = !is_known;
+        if (is_known)
+            set_stride(&each->reader, rfs_stride(pace.first * size, pace.step * size, size));
+    }
+}
+
 bool rfs_readers_follow(GPtrArray *readers, RfsRead *read)
 {
     RfsFollowed *followed = find(readers, read);
@@ -192,9 +242,11 @@ bool rfs_readers_follow(GPtrArray *readers, RfsRead *read)
     if (followed &&
         read->positions.start > followed->reader.reading.end + nearness(&followed->reader))
         followed = split(readers, followed, read->positions.start);
-    if (followed)
-        join(followed, read);
-    return followed;
+    if (!followed)
+        return false;
+    note_batch(readers, followed, read);
+    join(followed, read);
+    return true;
 }
 
 bool rfs_read_is_advance_notice(const RfsRead *read, const GPtrArray *readers)
@@ -247,21 +299,23 @@ void rfs_readers_add(GPtrArray *readers, RfsRead *read, RfsBlock *regions, uint6
 
     RfsReader reader = {
         read->view,
-        (const RfsRegion *)regions->data,
-        regions->size / sizeof(RfsRegion) - 1,
+        (const RfsRegionRun *)regions->data,
+        regions->size / sizeof(RfsRegionRun) - 1,
         .origin = position,
         .reading = {position, position},
         .fetched = position,
         .limit = limit,
         .file_end = earlier ? UINT64_MAX : read->file_end,
-        .stride = stride,
+        .stride = rfs_stride(position, stride, 1),
         .has_forerunner = has_forerunner,
         .record_count = earlier + shared,
         .frame_size = read->frame_size,
         .seek_cost = read->seek_cost,
         .run_size = read->run_size,
     };
-    join(insert(readers, reader, regions, NULL), read);
+    RfsFollowed *followed = insert(readers, reader, regions, NULL);
+    note_batch(readers, followed, read);
+    join(followed, read);
 }
 
 void rfs_read_take(const RfsRead *read, uint64_t end)

@@ -6,6 +6,13 @@
 
 #include "read/fill.h"
 
+/* Which batches of a view have been read. All readers of the view have the same. */
+typedef struct {
+    uint64_t first, last; /* by number */
+    uint64_t step;        /* the greatest common divisor of their distances */
+    unsigned count;
+} RfsPace;
+
 /* What the scheduler keeps for a reader. */
 typedef struct {
     RfsReader reader;
@@ -13,6 +20,7 @@ typedef struct {
     RfsFill *fill;     /* its latest, until that is over */
     GQueue reads;      /* those under way */
     uint64_t released; /* the chunks before this position have no claim on the memory */
+    RfsPace pace;
 } RfsFollowed;
 
 /* One read. The first group of fields is as in RfsReader. */

@@ -129,7 +129,7 @@ static void add_other_readers(Decision *decision, uint64_t shards)
             !rfs_budget_is_paused(budget, other) &&
             other->view->collection ==
                 ((RfsReader *)decision->served->pdata[0])->view->collection &&
-            rfs_reader_region(other)->shards == shards)
+            rfs_reader_region(other).shards == shards)
             add_window(decision, (RfsFollowed *)other, window, true);
     }
 }
@@ -139,9 +139,10 @@ static void start_fill(RfsScheduler *scheduler, Decision *decision, RfsFollowed 
 {
     g_autoptr(GArray) windows = decision->windows = g_array_new(false, false, sizeof(RfsWindow));
     g_autoptr(GPtrArray) served = decision->served = g_ptr_array_new();
-    uint64_t shards = rfs_reader_region(&followed->reader)->shards;
+    uint64_t shards = rfs_reader_region(&followed->reader).shards;
 
-    rfs_hints_consider(&scheduler->hints, decision->budget.policy, &followed->reader);
+    rfs_hints_consider(&scheduler->hints, decision->budget.policy, &followed->reader,
+                       decision->share);
     add_window(decision, followed, window, false);
     if (!windows->len)
         return;
@@ -164,38 +165,43 @@ static void start_fill(RfsScheduler *scheduler, Decision *decision, RfsFollowed 
     }
 }
 
+/* What a reader needs next. */
 typedef enum {
-    DONE,
-    MUST_WAIT,
-    MUST_ADVISE, /* the kernel of `*window` */
-} Outcome;
+    NOTHING,
+    FILL,
+    KERNEL_ADVICE,
+    WAIT, /* for others to leave room for its sweep */
+} Need;
 
-/* Gives the reader its next window, if one is due. */
-static Outcome plan(RfsScheduler *scheduler, RfsFollowed *followed, bool may_wait, int64_t now,
-                    RfsWindow *window)
+/* Sets the window for a FILL or for KERNEL_ADVICE, and the `decision` for a FILL. It changes
+ * nothing else. */
+static Need plan(const RfsScheduler *scheduler, const RfsReader *reader, bool may_wait,
+                 Decision *decision, RfsWindow *window)
 {
-    RfsReader *reader = &followed->reader;
-    RfsPolicy policy = policy_of(scheduler->context);
+    RfsBudget *budget = &decision->budget;
 
-    if (!(*window = rfs_policy_window(&policy, reader, policy.budget, false, now)).kind)
-        return DONE;
+    /* Most reads need nothing even with the whole budget, and that is quick to find out. */
+    *window = rfs_policy_window(budget->policy, reader, budget->policy->budget, false, budget->now);
+    if (!window->kind)
+        return NOTHING;
     if (window->kind == RFS_WINDOW_PREFETCH && reader->run_size >= RFS_LARGE_READ &&
         !reader->cannot_advise)
-        return MUST_ADVISE;
+        return KERNEL_ADVICE;
 
     /* A reader that sat out the last sweep may only have been held up by it. So it loses its share
      * to none but a reader that has nothing left. */
-    Decision decision = {{&policy, (RfsReader **)scheduler->readers->pdata, scheduler->readers->len,
-                          now,
-                          rfs_reader_is_starved(reader) ? scheduler->last_sweep_started_at : 0}};
-    decision.share = rfs_budget_share(&decision.budget);
-    if (!(*window = rfs_policy_window(&policy, reader, decision.share, false, now)).kind)
-        return DONE;
-    if (window->kind != RFS_WINDOW_PREFETCH && may_wait &&
-        rfs_budget_should_wait(&decision.budget, reader, window))
-        return rfs_reader_is_starved(reader) ? MUST_WAIT : DONE;
-    start_fill(scheduler, &decision, followed, *window);
-    return DONE;
+    bool is_starved = rfs_reader_is_starved(reader);
+    *budget = (RfsBudget){budget->policy, (RfsReader **)scheduler->readers->pdata,
+                          scheduler->readers->len, budget->now,
+                          is_starved ? scheduler->last_sweep_started_at : 0};
+    decision->share = rfs_budget_share(budget);
+    *window = rfs_policy_window(budget->policy, reader, decision->share, false, budget->now);
+    if (!window->kind)
+        return NOTHING;
+    if (window->kind == RFS_WINDOW_PREFETCH || !may_wait ||
+        !rfs_budget_should_wait(budget, reader, window))
+        return FILL;
+    return is_starved ? WAIT : NOTHING;
 }
 
 /* Gives up the lock meanwhile. The window counts only once the kernel has taken it. Otherwise other
@@ -218,22 +224,36 @@ static bool advise(RfsScheduler *scheduler, RfsReader *reader, const RfsWindow *
 static void schedule(RfsScheduler *scheduler, const RfsRead *read)
 {
     RfsReader *reader = &read->followed->reader;
-    RfsWindow window;
+    RfsPolicy policy = policy_of(scheduler->context);
+    int64_t since = rfs_now(scheduler->context);
 
-    for (int64_t since = g_get_monotonic_time(), now = since;; now = g_get_monotonic_time()) {
+    for (int64_t now = since;; now = rfs_now(scheduler->context)) {
+        Decision decision = {{&policy, .now = now}};
+        RfsWindow window;
+
         refresh(scheduler, now);
 
         bool may_wait = now - since <= patience(scheduler) && rfs_keep_waiting(NULL);
-        Outcome outcome = plan(scheduler, read->followed, may_wait, now, &window);
-        if (outcome == MUST_WAIT && !reader->is_waiting)
+        Need need = plan(scheduler, reader, may_wait, &decision, &window);
+        if (need == WAIT && !reader->is_waiting)
             g_cond_broadcast(&scheduler->changed);
-        reader->is_waiting = outcome == MUST_WAIT;
-        if (outcome == DONE || (outcome == MUST_WAIT && read->positions.start < reader->fetched))
+        reader->is_waiting = need == WAIT;
+
+        switch (need) {
+        case NOTHING:
             return;
-        if (outcome == MUST_WAIT) {
+        case FILL:
+            start_fill(scheduler, &decision, read->followed, window);
+            return;
+        case KERNEL_ADVICE:
+            if (advise(scheduler, reader, &window))
+                return;
+            break;
+        case WAIT:
+            if (read->positions.start < reader->fetched) /* this read can go on meanwhile */
+                return;
+            /* If the wait is called off, the next round may not wait. */
             G_GNUC_UNUSED bool has_waited = rfs_wait(&scheduler->changed, &scheduler->lock, NULL);
-        } else if (advise(scheduler, reader, &window)) {
-            return;
         }
     }
 }
@@ -256,13 +276,17 @@ static bool await_forerunner(RfsScheduler *scheduler, RfsRead *read)
 
     if (read->client == RFS_UNKNOWN_CLIENT || !rfs_read_is_advance_notice(read, scheduler->readers))
         return false;
-    for (int64_t since = g_get_monotonic_time(), now = since;; now = g_get_monotonic_time()) {
+
+    int64_t since = rfs_now(scheduler->context);
+    for (int64_t now = since;; now = rfs_now(scheduler->context)) {
         refresh(scheduler, now);
 
         const RfsReader *forerunner = rfs_readers_forerunner(scheduler->readers, read);
-        if (!forerunner || !rfs_policy_pays_to_sweep(&policy, forerunner) ||
-            now - MAX(since, forerunner->swept_at) > 2 * patience(scheduler) ||
-            !rfs_wait(&scheduler->changed, &scheduler->lock, NULL))
+        if (!forerunner || !rfs_policy_pays_to_sweep(&policy, forerunner))
+            return false;
+        if (now - MAX(since, forerunner->swept_at) > 2 * patience(scheduler))
+            return false;
+        if (!rfs_wait(&scheduler->changed, &scheduler->lock, NULL))
             return false;
         if (rfs_readers_follow(scheduler->readers, read))
             return true;
@@ -274,25 +298,32 @@ static void start_reader(RfsScheduler *scheduler, RfsRead *read)
 {
     RfsRange positions = read->positions;
     uint64_t length = positions.end - positions.start;
-    bool is_group = rfs_view_is_group(read->view);
+    bool is_group = rfs_view_is_grouping(read->view);
     RfsForecast forecast =
         rfs_tracker_note(scheduler->tracker,
                          &(RfsAccess){read->view->owner, read->client, positions.start,
                                       positions.end, read->file_end},
                          0);
 
-    if (!forecast.is_sequential && length < (is_group ? 2 : MANY_RECORDS) &&
-        !(is_group && positions.start == 0))
+    bool starts_pass = is_group ? length >= 2 || positions.start == 0 : length >= MANY_RECORDS;
+    if (!forecast.is_sequential && !starts_pass)
         return;
 
     g_autoptr(RfsBlock) regions = rfs_view_regions(read->view, NULL);
     if (!regions)
         return;
+
+    uint64_t stride = forecast.is_sequential && !is_group ? forecast.stride : 1;
+    uint64_t earlier_records = forecast.is_sequential ? MANY_RECORDS : 0;
     RFS_LOCK(&scheduler->lock);
-    if (!rfs_readers_follow(scheduler->readers, read) && !await_forerunner(scheduler, read))
-        rfs_readers_add(scheduler->readers, read, regions,
-                        forecast.is_sequential && !is_group ? forecast.stride : 1,
-                        forecast.is_sequential ? MANY_RECORDS : 0, g_get_monotonic_time());
+
+    /* Another thread may have started this reader meanwhile. */
+    bool has_reader = rfs_readers_follow(scheduler->readers, read);
+    if (!has_reader)
+        has_reader = await_forerunner(scheduler, read);
+    if (!has_reader)
+        rfs_readers_add(scheduler->readers, read, regions, stride, earlier_records,
+                        rfs_now(scheduler->context));
     schedule(scheduler, read);
 }
 
@@ -305,7 +336,7 @@ static void fetch_missing(RfsScheduler *scheduler, RfsRead *read, uint64_t posit
 
     if (reader->is_advised || position >= reader->limit)
         return;
-    rfs_read_advance(read, position, g_get_monotonic_time());
+    rfs_read_advance(read, position, rfs_now(scheduler->context));
     reader->fetched = MIN(reader->fetched, position);
     schedule(scheduler, read);
     if (reader->fetched <= position) /* no window came, so it reads the rest from the shards */
@@ -315,7 +346,7 @@ static void fetch_missing(RfsScheduler *scheduler, RfsRead *read, uint64_t posit
 static void end_read(RfsScheduler *scheduler, RfsRead *read)
 {
     RFS_LOCK(&scheduler->lock);
-    rfs_read_advance(read, read->positions.end, g_get_monotonic_time());
+    rfs_read_advance(read, read->positions.end, rfs_now(scheduler->context));
 }
 
 static bool await_fills(RfsScheduler *scheduler, const RfsView *view, const RfsSlice *slice,
@@ -344,7 +375,11 @@ static bool serve(RfsScheduler *scheduler, RfsRead *read, RfsServing *serving, G
     rfs_chunks_serve(read->view, serving, false);
     if (serving->next < serving->end && read->client && !read->followed)
         start_reader(scheduler, read);
-    for (const RfsSlice *asked_for = NULL; serving->next < serving->end;) {
+
+    /* For each frame that is missing, wait for the fills that may have it. If they do not, ask once
+     * for a window. If that fails too, leave the frame to be read from its shard. */
+    const RfsSlice *asked_for = NULL;
+    while (serving->next < serving->end) {
         const RfsSlice *missing = serving->next;
 
         if (!await_fills(scheduler, read->view, missing, error))
@@ -352,10 +387,12 @@ static bool serve(RfsScheduler *scheduler, RfsRead *read, RfsServing *serving, G
         rfs_chunks_serve(read->view, serving, false);
         if (serving->next != missing)
             continue;
-        if (read->followed && missing != asked_for)
-            fetch_missing(scheduler, read, (asked_for = missing)->position);
-        else
+        if (read->followed && missing != asked_for) {
+            asked_for = missing;
+            fetch_missing(scheduler, read, missing->position);
+        } else {
             rfs_chunks_serve(read->view, serving, true);
+        }
     }
     return true;
 }

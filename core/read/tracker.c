@@ -81,16 +81,6 @@ static History *history_for(RfsTracker *tracker, const RfsAccess *access)
     return history;
 }
 
-static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
-{
-    while (b) {
-        uint64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
 /* Returns whether the access is a step forward. */
 static bool follow(History *history, const RfsAccess *access)
 {
@@ -107,8 +97,8 @@ static bool follow(History *history, const RfsAccess *access)
     }
     uint64_t step = size > 1 ? 1 : MAX(access->end - history->last.end, 1);
     /* Strided readers that start side by side look at first like one reader in new processes. */
-    history->stride =
-        greatest_common_divisor(history->is_borrowed && step <= REACH ? 0 : history->stride, step);
+    history->stride = rfs_greatest_common_divisor(
+        history->is_borrowed && step <= REACH ? 0 : history->stride, step);
     history->is_borrowed = access->reader != history->last.reader;
     history->steps = MIN(history->steps + (size > 1 ? 2 : 1), STEPS_TO_BE_SEQUENTIAL);
     history->crosses_files |= access->file_end != history->last.file_end;

@@ -168,13 +168,12 @@ static char *hub_token_path(void)
 
 bool rfs_find_hub_credentials(RfsCredentials *credentials, GError **error)
 {
-    const char *variable =
-        rfs_first_set((const char *[]){"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", NULL});
-    g_autofree char *path = hub_token_path();
-
-    if (variable && (credentials->token = rfs_first_word(g_getenv(variable))))
+    credentials->token =
+        rfs_first_word(rfs_first_set((const char *[]){"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", NULL}));
+    if (credentials->token)
         return true;
 
+    g_autofree char *path = hub_token_path();
     g_autofree char *text = rfs_read_text(path, NULL);
     credentials->token = rfs_first_word(text);
     return true;

@@ -12,7 +12,7 @@ const char *rfs_first_set(const char *const *variables)
 {
     while (*variables && !rfs_environment(*variables))
         variables++;
-    return *variables;
+    return *variables ? rfs_environment(*variables) : NULL;
 }
 
 char *rfs_expand_home(const char *path)

@@ -4,7 +4,7 @@
 /* NULL if it is not set, or empty. */
 const char *rfs_environment(const char *variable);
 
-/* The name of the first variable that is set, or NULL. The list ends with NULL. */
+/* The value of the first variable that is set, or NULL. The list ends with NULL. */
 const char *rfs_first_set(const char *const *variables);
 
 /* A copy of `path` with a leading ~ expanded, since the value may not have passed through a

@@ -10,6 +10,7 @@
 #define MAX_REDIRECTS 5
 #define FIRST_PAUSE (100 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_PAUSE (10 * G_TIME_SPAN_SECOND)
+#define LONG_ASKED_PAUSE 3      /* seconds */
 #define LONGEST_ASKED_PAUSE 300 /* seconds */
 
 typedef struct {
@@ -141,20 +142,29 @@ static RfsHttpOutcome react(Fetching *fetching, GError **error)
     return rfs_reply_is_transient(fetching->reply) ? RFS_HTTP_MAY_RETRY : RFS_HTTP_FAILED;
 }
 
+/* In seconds. The Hub sends RateLimit with every reply, and its `t` is when the quota is renewed.
+ * That is a reason to wait only if the quota is spent. */
+static int64_t asked_pause(const RfsReply *reply)
+{
+    const char *quota = rfs_reply_header(reply, "ratelimit");
+    g_autofree char *asked = rfs_find_in(rfs_reply_header(reply, "retry-after"), "^(\\d{1,9})$");
+
+    if (!asked && reply->status == 429)
+        asked = rfs_find_in(quota, "\\br=0;\\s*t=(\\d{1,9})");
+    if (!asked || reply->status / 100 == 2)
+        return 0;
+    return MIN(g_ascii_strtoll(asked, NULL, 10), LONGEST_ASKED_PAUSE);
+}
+
 static int64_t pause_for(const Fetching *fetching)
 {
-    char *retry_after =
-        rfs_find_in(rfs_reply_header(fetching->reply, "retry-after"), "^(\\d{1,9})$");
-    g_autofree char *asked =
-        retry_after
-            ? retry_after
-            : rfs_find_in(rfs_reply_header(fetching->reply, "ratelimit"), "\\bt=(\\d{1,9})");
     int64_t longest = MIN(FIRST_PAUSE << MIN(fetching->retries, 10), LONGEST_PAUSE);
-    int64_t pause = (int64_t)(g_random_double_range(0.5, 1) * (double)longest);
+    int64_t asked = asked_pause(fetching->reply);
 
-    if (asked && fetching->reply->status / 100 != 2)
-        pause += MIN(g_ascii_strtoll(asked, NULL, 10), LONGEST_ASKED_PAUSE) * G_TIME_SPAN_SECOND;
-    return pause;
+    if (asked >= LONG_ASKED_PAUSE)
+        g_message("%s: the server asks for a pause, so the next try is in %d seconds",
+                  fetching->get->subject, (int)asked);
+    return asked * G_TIME_SPAN_SECOND + (int64_t)(g_random_double_range(0.5, 1) * (double)longest);
 }
 
 /* Only this request pauses. A server that wants fewer requests tells each of them so. */

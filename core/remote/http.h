@@ -28,7 +28,7 @@ static inline const char *rfs_reply_header(const RfsReply *reply, const char *na
 /* Receives the body of a successful reply. `take` is called only after `accept` returns true. */
 typedef struct {
     bool (*accept)(void *data, const RfsReply *reply, uint64_t *size, GError **error);
-    void (*take)(void *data, uint64_t offset, RfsBytes piece);
+    void (*take)(void *data, uint64_t offset, RfsBytes portion);
     void *data;
 } RfsBodySink;
 

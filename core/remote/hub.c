@@ -57,7 +57,7 @@ static bool keep_address(RfsObject *object, const RfsReply *reply, GError **erro
         object->is_weak = true;
     }
     if (etag && !rfs_object_has_etag(object, etag))
-        return rfs_fail(error, RFS_ERROR_IO, "%s: " RFS_HAS_CHANGED, object->path);
+        return rfs_fail(error, RFS_ERROR_WITHHELD, "%s: " RFS_HAS_CHANGED, object->path);
     if (!object->commit)
         object->commit = g_strdup(rfs_reply_header(reply, "x-repo-commit"));
     g_free(object->address);

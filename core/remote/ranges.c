@@ -17,14 +17,16 @@
 typedef struct {
     RfsObject *object;
     RfsRange range;
-    RfsTakePiece take;
+    RfsTakePortion take;
     void *data;
     RfsAddress address; /* none for an object in a bucket, whose base can move */
+    RfsReply reply;     /* the last one */
 } Reading;
 
 static void clear_reading(Reading *reading)
 {
     g_free(reading->address.url);
+    rfs_reply_clear(&reading->reply);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reading, clear_reading)
@@ -74,16 +76,16 @@ static bool accept_range(void *data, const RfsReply *reply, uint64_t *size, GErr
     if (!parse_range(reply, &range, &total))
         return rfs_fail(error, RFS_ERROR_IO, IGNORES_RANGES);
     if (total != reading->object->size || !is_the_listed_version(reading, reply))
-        return rfs_fail(error, RFS_ERROR_IO, RFS_HAS_CHANGED);
+        return rfs_fail(error, RFS_ERROR_WITHHELD, RFS_HAS_CHANGED);
     *size = range.end - range.start;
     return (range.start == reading->range.start && range.end == reading->range.end) ||
            rfs_fail(error, RFS_ERROR_IO, IGNORES_RANGES);
 }
 
-static void take_piece(void *data, uint64_t offset, RfsBytes piece)
+static void take_portion(void *data, uint64_t offset, RfsBytes portion)
 {
     const Reading *reading = data;
-    reading->take(reading->data, reading->range.start + offset, piece);
+    reading->take(reading->data, reading->range.start + offset, portion);
 }
 
 static bool is_refusal(const RfsReply *reply)
@@ -91,20 +93,20 @@ static bool is_refusal(const RfsReply *reply)
     return reply->status / 100 == 4 && !rfs_reply_is_transient(reply);
 }
 
-static bool find_address(Reading *reading, RfsReply *reply, GError **error)
+static bool find_address(Reading *reading, GError **error)
 {
     RfsObject *object = reading->object;
 
     if (object->site->service->is_hub)
-        return rfs_hub_resolve(object, &reading->address, reply, error);
+        return rfs_hub_resolve(object, &reading->address, &reading->reply, error);
     if (object->address) /* as it was typed, maybe with spaces */
         reading->address.url = g_uri_escape_string(object->address, ":/?#[]@!$&'()*+,;=%", false);
     return true;
 }
 
-static bool get_range(Reading *reading, const RfsBodySink *sink, RfsReply *reply, GError **error)
+static bool get_range(Reading *reading, const RfsBodySink *sink, GError **error)
 {
-    if (!find_address(reading, reply, error))
+    if (!find_address(reading, error))
         return false;
 
     RfsObject *object = reading->object;
@@ -117,35 +119,34 @@ static bool get_range(Reading *reading, const RfsBodySink *sink, RfsReply *reply
     rfs_put_escaped(path, object->key, "/");
     return rfs_fetch(object->site,
                      &(RfsGet){object->path, path->str, reading->address.url, {range, match}, sink},
-                     reply, error);
+                     &reading->reply, error);
 }
 
-static bool read_range(Reading *reading, RfsReply *reply, GError **error)
+static bool read_range(Reading *reading, GError **error)
 {
-    RfsBodySink sink = {accept_range, take_piece, reading};
+    RfsBodySink sink = {accept_range, take_portion, reading};
     g_autoptr(GError) cause = NULL;
 
-    if (get_range(reading, &sink, reply, &cause))
+    if (get_range(reading, &sink, &cause))
         return true;
-    if (reply->status == 416)
-        return rfs_fail(error, RFS_ERROR_IO, "%s: " RFS_HAS_CHANGED, reading->object->path);
-    if (reading->address.is_vouched && is_refusal(reply)) /* its signature has run out */
-        return get_range(reading, &sink, reply, error);
+    if (reading->reply.status == 416)
+        return rfs_fail(error, RFS_ERROR_WITHHELD, "%s: " RFS_HAS_CHANGED, reading->object->path);
+    if (reading->address.is_vouched && is_refusal(&reading->reply)) /* its signature has run out */
+        return get_range(reading, &sink, error);
     return rfs_fail_with(error, &cause);
 }
 
-bool rfs_object_read(RfsObject *object, RfsRange range, RfsTakePiece take, void *data,
+bool rfs_object_read(RfsObject *object, RfsRange range, RfsTakePortion take, void *data,
                      GError **error)
 {
     g_auto(Reading) reading = {object, range, take, data};
-    g_auto(RfsReply) reply = {0};
 
-    return read_range(&reading, &reply, error);
+    return read_range(&reading, error);
 }
 
-static void copy_piece(void *data, uint64_t offset, RfsBytes piece)
+static void copy_portion(void *data, uint64_t offset, RfsBytes portion)
 {
-    memcpy(((GString *)data)->str + offset, piece.data, piece.size);
+    memcpy(((GString *)data)->str + offset, portion.data, portion.size);
 }
 
 /* It stops once it is past the limit of a side file. NULL if the bytes are not whole gzip members.
@@ -156,11 +157,11 @@ static GString *gunzip(const GString *packed)
     z_stream stream = {(const Bytef *)packed->str, (uInt)packed->len};
     int status = inflateInit2(&stream, GZIP_WINDOW_BITS);
 
-    for (Bytef piece[16 * RFS_KIB]; status == Z_OK && content->len <= RFS_MAX_SIDE_FILE;) {
-        stream.next_out = piece;
-        stream.avail_out = sizeof piece;
+    for (Bytef portion[16 * RFS_KIB]; status == Z_OK && content->len <= RFS_MAX_SIDE_FILE;) {
+        stream.next_out = portion;
+        stream.avail_out = sizeof portion;
         status = inflate(&stream, Z_NO_FLUSH);
-        rfs_put(content, rfs_bytes(piece, sizeof piece - stream.avail_out));
+        rfs_put(content, rfs_bytes(portion, sizeof portion - stream.avail_out));
         if (status == Z_STREAM_END && stream.avail_in)
             status = inflateReset(&stream);
     }
@@ -180,12 +181,11 @@ GString *rfs_object_download(RfsObject *object, GError **error)
         return NULL;
 
     g_autoptr(GString) stored = g_string_set_size(g_string_new(NULL), object->size);
-    g_auto(Reading) reading = {object, {0, object->size}, copy_piece, stored};
-    g_auto(RfsReply) reply = {0};
+    g_auto(Reading) reading = {object, {0, object->size}, copy_portion, stored};
 
-    if (object->size && !read_range(&reading, &reply, error))
+    if (object->size && !read_range(&reading, error))
         return NULL;
-    if (g_strcmp0(rfs_reply_header(&reply, "content-encoding"), "gzip") != 0)
+    if (g_strcmp0(rfs_reply_header(&reading.reply, "content-encoding"), "gzip") != 0)
         return g_steal_pointer(&stored);
 
     g_autoptr(GString) content = gunzip(stored);
@@ -207,7 +207,7 @@ static bool accept_first_byte(void *data, const RfsReply *reply, uint64_t *size,
     return true;
 }
 
-static void ignore_piece(void *data, uint64_t offset, RfsBytes piece)
+static void ignore_portion(void *data, uint64_t offset, RfsBytes portion)
 {
 }
 
@@ -215,16 +215,15 @@ static void ignore_piece(void *data, uint64_t offset, RfsBytes piece)
 bool rfs_object_describe(RfsObject *object, bool *was_refused, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_auto(RfsReply) reply = {0};
     g_auto(Reading) reading = {object, {0, 1}};
-    bool ok = get_range(&reading, &(RfsBodySink){accept_first_byte, ignore_piece, object}, &reply,
-                        &cause);
+    bool ok =
+        get_range(&reading, &(RfsBodySink){accept_first_byte, ignore_portion, object}, &cause);
 
-    *was_refused = is_refusal(&reply);
-    if (!ok && reply.status != 416) /* which is for an empty one */
+    *was_refused = is_refusal(&reading.reply);
+    if (!ok && reading.reply.status != 416) /* which is for an empty one */
         return rfs_fail_with(error, &cause);
     if (!reading.address.is_vouched)
-        rfs_object_set_etag(object, rfs_reply_header(&reply, "etag"));
-    object->mtime = modified_at(&reply);
+        rfs_object_set_etag(object, rfs_reply_header(&reading.reply, "etag"));
+    object->mtime = modified_at(&reading.reply);
     return true;
 }

@@ -4,12 +4,12 @@
 #include "base/numbers.h"
 #include "remote/service.h"
 
-/* Receives the range piece by piece. Offsets are in the object. A retry repeats pieces. */
-typedef void (*RfsTakePiece)(void *data, uint64_t offset, RfsBytes piece);
+/* Receives the range portion by portion. Offsets are in the object. A retry repeats portions. */
+typedef void (*RfsTakePortion)(void *data, uint64_t offset, RfsBytes portion);
 
 /* The range must not be empty. */
-RFS_MUST_USE bool rfs_object_read(RfsObject *object, RfsRange range, RfsTakePiece take, void *data,
-                                  GError **error);
+RFS_MUST_USE bool rfs_object_read(RfsObject *object, RfsRange range, RfsTakePortion take,
+                                  void *data, GError **error);
 
 /* Downloads a whole side file. If it is stored with Content-Encoding: gzip, it is inflated, as the
  * services' own tools do. The caller frees the string. */

@@ -79,10 +79,12 @@ static char *advice_for(const RfsSite *site, const RfsReply *reply, const char *
 void rfs_explain_reply(const RfsSite *site, const RfsReply *reply, bool was_signed, GError **error)
 {
     g_autofree char *code = code_of(reply), *advice = advice_for(site, reply, code, was_signed);
+    bool is_withheld = reply->status == 403 || reply->status == 404 || reply->status == 410;
 
     if (reply->status == 412)
-        g_set_error(error, RFS_ERROR, RFS_ERROR_IO, RFS_HAS_CHANGED);
+        g_set_error(error, RFS_ERROR, RFS_ERROR_WITHHELD, RFS_HAS_CHANGED);
     else
-        g_set_error(error, RFS_ERROR, RFS_ERROR_IO, "HTTP %ld%s%s%s%s", reply->status,
-                    code ? " " : "", code ? code : "", advice ? "; " : "", advice ? advice : "");
+        g_set_error(error, RFS_ERROR, is_withheld ? RFS_ERROR_WITHHELD : RFS_ERROR_IO,
+                    "HTTP %ld%s%s%s%s", reply->status, code ? " " : "", code ? code : "",
+                    advice ? "; " : "", advice ? advice : "");
 }

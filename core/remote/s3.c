@@ -20,11 +20,11 @@ static bool is_true(const char *setting)
 
 static char *configured_endpoint(const RfsAwsProfile *profile)
 {
-    const char *variable =
+    const char *endpoint =
         rfs_first_set((const char *[]){"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", NULL});
-    const char *endpoint = variable ? rfs_environment(variable)
-                                    : g_hash_table_lookup(profile->services, "s3.endpoint_url");
 
+    if (!endpoint)
+        endpoint = g_hash_table_lookup(profile->services, "s3.endpoint_url");
     if (is_true(rfs_aws_setting(profile, "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
                                 "ignore_configured_endpoint_urls")))
         return NULL;

@@ -12,10 +12,9 @@ static char *ca_bundle_for(const RfsService *service)
 {
     static const char *const any[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE",
                                       "AWS_CA_BUNDLE", NULL};
-    const char *variable = rfs_first_set(service->ca_variables);
+    const char *own = rfs_first_set(service->ca_variables);
 
-    variable = variable ? variable : rfs_first_set(any);
-    return variable ? g_strdup(rfs_environment(variable)) : NULL;
+    return g_strdup(own ? own : rfs_first_set(any));
 }
 
 RfsSite *rfs_site_new(const RfsService *service, RfsContext *context, RfsHttp *http,

@@ -4,8 +4,8 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "column/page_merge.h"
-#include "format/json_string.h"
-#include "format/safe_name.h"
+#include "syntax/json_string.h"
+#include "syntax/safe_name.h"
 
 #include <inttypes.h>
 
@@ -28,15 +28,29 @@ static bool add_page(void *scan, RfsBytes page)
     return rfs_label_set_merge(((LabelScan *)scan)->labels, page);
 }
 
-static RfsLabelSet *load_labels(RfsContext *context, const GPtrArray *shards, RfsColumn *column,
-                                GError **error)
+static void put_page(GString *out, const void *scan)
+{
+    rfs_put_label_set(out, ((const LabelScan *)scan)->labels);
+}
+
+RfsLabelSet *rfs_load_labels(RfsContext *context, const GPtrArray *shards, const RfsSchema *schema,
+                             GError **error)
 {
     g_autoptr(RfsLabelSet) labels = rfs_label_set_new();
-    LabelScan scan = {column, labels, {context, "reading labels"}};
+    LabelScan scan = {
+        rfs_schema_column(schema, schema->label), labels, {context, "reading labels"}};
 
     for (unsigned i = 0; i < shards->len; i++)
-        scan.progress.total += ((const RfsShard *)shards->pdata[i])->info.size;
-    bool ok = rfs_merge_pages(context, shards, &(RfsPageMerge){load_page, add_page, &scan}, error);
+        scan.progress.total += ((const RfsShard *)shards->pdata[i])->size;
+
+    const RfsKeyStats *key = &schema->label->stats;
+    RfsPageMerge merge = {key->is_sequence ? "list labels" : "labels",
+                          key->key,
+                          load_page,
+                          add_page,
+                          put_page,
+                          &scan};
+    bool ok = rfs_merge_pages(context, shards, &merge, error);
     rfs_progress_end(&scan.progress);
     return ok ? g_steal_pointer(&labels) : NULL;
 }
@@ -49,8 +63,7 @@ static void name_by_text(RfsClasses *classes, bool keeps_letters)
         namings[i] = (RfsNaming){classes->all[i].label, .keeps_letters = keeps_letters};
     rfs_make_safe_names(namings, classes->count, RFS_SAFE_NAME_MAX, false);
     for (size_t i = 0; i < classes->count; i++)
-        *(keeps_letters ? &classes->all[i].folder : &classes->all[i].ascii_folder) =
-            namings[i].name;
+        *(keeps_letters ? &classes->all[i].folder : &classes->all[i].sort_key) = namings[i].name;
 }
 
 /* However its accents and spaces were typed, a name gives the same folder. */
@@ -64,46 +77,59 @@ static char *readable_folder(const char *text)
     return naming.name;
 }
 
-static RfsRange range_of(const RfsClasses *classes)
+static int64_t label_of(const RfsClass *class)
+{
+    return (int64_t)rfs_load64(class->label.data);
+}
+
+/* Of those that are not negative. */
+static RfsRange range_of(const GPtrArray *values)
 {
     RfsRange range = {UINT64_MAX, 0};
 
-    for (size_t i = 0; i < classes->count; i++) {
-        uint64_t label = rfs_load64(classes->all[i].label.data);
-        range = (RfsRange){MIN(range.start, label), MAX(range.end, label + 1)};
+    for (unsigned i = 0; values && i < values->len; i++) {
+        const RfsBytes *value = values->pdata[i];
+        int64_t label = value->size == sizeof label ? (int64_t)rfs_load64(value->data) : -1;
+        if (label >= 0)
+            range =
+                (RfsRange){MIN(range.start, (uint64_t)label), MAX(range.end, (uint64_t)label + 1)};
     }
     return range;
 }
 
-static bool name_by_number(RfsClasses *classes, RfsNamesFile file, RfsNotes *notes, GError **error)
+static uint64_t magnitude(int64_t label)
 {
-    RfsRange labels = range_of(classes);
-    uint64_t unnamed = 0, lowest_unnamed = UINT64_MAX;
+    return label < 0 ? -(uint64_t)label : (uint64_t)label;
+}
 
-    if (!rfs_class_names_load(&classes->names, file, labels, notes, error))
-        return false;
+static void name_by_number(RfsClasses *classes, RfsNamesFiles files, RfsNotes *notes)
+{
+    uint64_t unnamed = 0, largest = 0;
+    int64_t lowest_unnamed = INT64_MAX;
+
+    for (size_t i = 0; i < classes->count; i++)
+        largest = MAX(largest, magnitude(label_of(&classes->all[i])));
     for (size_t i = 0; i < classes->count; i++) {
-        uint64_t label = rfs_load64(classes->all[i].label.data);
-        const char *name = rfs_class_name(&classes->names, label);
-        g_autoptr(GString) text = g_string_new(NULL);
+        int64_t label = label_of(&classes->all[i]);
+        const char *name = rfs_class_name(&classes->names, (uint64_t)label);
+        g_autoptr(GString) text = g_string_new(label < 0 ? "-" : "");
 
-        rfs_put_decimal(text, label, rfs_digit_count(labels.end - 1));
+        rfs_put_decimal(text, magnitude(label), rfs_digit_count(largest));
         if (name) {
             g_string_append_printf(text, "-%s", name);
         } else {
             unnamed++;
             lowest_unnamed = MIN(lowest_unnamed, label);
         }
-        classes->all[i].ascii_folder = rfs_safe_name(rfs_bytes_of_string(text));
+        classes->all[i].sort_key = rfs_safe_name(rfs_bytes_of_string(text));
         classes->all[i].folder = readable_folder(text->str);
     }
-    rfs_warn_of_unnamed(&classes->names, file, unnamed, lowest_unnamed, notes);
-    return true;
+    rfs_warn_of_unnamed(&classes->names, files, unnamed, (uint64_t)lowest_unnamed, notes);
 }
 
-static int compare_ascii_folders(const void *a, const void *b)
+static int compare_sort_keys(const void *a, const void *b)
 {
-    return strcmp(((const RfsClass *)a)->ascii_folder, ((const RfsClass *)b)->ascii_folder);
+    return strcmp(((const RfsClass *)a)->sort_key, ((const RfsClass *)b)->sort_key);
 }
 
 static RfsClasses *new_classes(RfsLabelSet *labels, const GPtrArray *values, RfsKind kind)
@@ -125,15 +151,11 @@ static RfsClasses *new_classes(RfsLabelSet *labels, const GPtrArray *values, Rfs
     return classes;
 }
 
-/* Whether the folders sort as the classes do, and none is the ASCII spelling of another. */
-static bool have_sound_folders(const RfsClasses *classes)
+static bool are_folders_sorted(const RfsClasses *classes)
 {
-    for (const RfsClass *class = classes->all; class < classes->all + classes->count; class ++) {
-        const RfsClass *namesake = rfs_classes_find(classes, class->folder);
-        if ((namesake && namesake != class) ||
-            (class > classes->all && strcmp(class[-1].folder, class->folder) >= 0))
+    for (size_t i = 1; i < classes->count; i++)
+        if (strcmp(classes->all[i - 1].folder, classes->all[i].folder) >= 0)
             return false;
-    }
     return true;
 }
 
@@ -146,26 +168,18 @@ static void put_id_before_folders(RfsClasses *classes)
     }
 }
 
-/* Models are trained on class ids, which tools take from the order of folders. That is the order of
- * the ASCII spellings. Where the letters of text labels would change it, ids go before them. */
+/* Models are trained on class ids, so the order of classes must never change. Tools take the ids
+ * from the order of the folders. Where the letters of text labels would change that, ids go first.
+ */
 static void put_in_order(RfsClasses *classes)
 {
     RfsClass *all = classes->all;
 
-    qsort(all, classes->count, sizeof *all, compare_ascii_folders);
+    qsort(all, classes->count, sizeof *all, compare_sort_keys);
+    if (!are_folders_sorted(classes))
+        put_id_before_folders(classes);
     for (size_t i = 0; i < classes->count; i++) {
         g_hash_table_add(classes->by_label, &all[i]);
-        g_hash_table_insert(classes->by_folder, all[i].ascii_folder, &all[i]);
-    }
-    if (!have_sound_folders(classes))
-        put_id_before_folders(classes);
-
-    bool is_sound = have_sound_folders(classes);
-    for (size_t i = 0; i < classes->count; i++) {
-        if (!is_sound) {
-            g_free(all[i].folder);
-            all[i].folder = g_strdup(all[i].ascii_folder);
-        }
         g_hash_table_insert(classes->by_folder, all[i].folder, &all[i]);
     }
 }
@@ -174,33 +188,52 @@ static void remark_on_ids(const RfsClasses *classes, RfsNotes *notes)
 {
     size_t id = 0;
 
-    while (id < classes->count && rfs_load64(classes->all[id].label.data) == id)
+    while (id < classes->count && label_of(&classes->all[id]) == (int64_t)id)
         id++;
     if (id == classes->count)
         return;
 
-    uint64_t label = rfs_load64(classes->all[id].label.data);
+    int64_t label = label_of(&classes->all[id]);
     rfs_remark(notes,
                "ImageFolder numbers the folders of classes/ from 0 with no gaps, so it calls label "
-               "%" PRIu64 " class %zu, while .cls and the tables say %" PRIu64,
+               "%" PRId64 " class %zu, while .cls and the tables say %" PRId64,
                label, id, label);
 }
 
-bool rfs_classes_load(RfsContext *context, const GPtrArray *shards, const RfsSchema *schema,
-                      RfsNamesFile names_file, RfsNotes *notes, RfsClasses **classes,
-                      GError **error)
+static void add_counted(RfsLabelSet *labels, uint64_t count)
 {
-    RfsKey *key = schema ? schema->label : NULL;
-    RfsKind kind = key ? rfs_key_kind(key) : RFS_KIND_NONE;
+    for (uint64_t label = 0; label < MIN(count, RFS_MAX_CLASSES + 1); label++)
+        rfs_label_set_insert(labels, rfs_bytes(&label, sizeof label));
+}
+
+/* A class has the same id in every part of a data set only if those that a part lacks count too. */
+static bool add_declared(const RfsKey *key, RfsLabelSet *labels, RfsNamesFiles files,
+                         RfsClassNames *names, RfsNotes *notes, GError **error)
+{
+    add_counted(labels, key->is_one_hot ? key->stats.max_count : key->purpose.class_count);
+
+    g_autoptr(GPtrArray) values = rfs_label_set_sorted(labels);
+    if (values && !rfs_class_names_load(names, files, range_of(values), notes, error))
+        return false;
+
+    g_autoptr(GArray) named = rfs_named_labels(names);
+    for (unsigned i = 0; i < named->len; i++)
+        rfs_label_set_insert(labels, rfs_bytes(&g_array_index(named, int64_t, i), sizeof(int64_t)));
+    return true;
+}
+
+bool rfs_classes_load(const RfsSchema *schema, RfsLabelSet *labels, RfsNamesFiles names_files,
+                      RfsNotes *notes, RfsClasses **classes, GError **error)
+{
+    g_autoptr(RfsLabelSet) owned = labels;
+    const RfsKey *key = schema->label;
+    RfsKind kind = key->is_one_hot ? RFS_KIND_INT64 : rfs_key_kind(key);
+    g_auto(RfsClassNames) names = {0};
 
     *classes = NULL;
-    if (!key)
-        return true;
-
-    g_autoptr(RfsLabelSet) labels =
-        load_labels(context, shards, rfs_schema_column(schema, key), error);
-    if (!labels)
+    if (kind != RFS_KIND_BYTES && !add_declared(key, labels, names_files, &names, notes, error))
         return false;
+
     g_autoptr(GPtrArray) values = rfs_label_set_sorted(labels);
     if (!values && schema->image)
         rfs_warn(notes,
@@ -210,12 +243,15 @@ bool rfs_classes_load(RfsContext *context, const GPtrArray *shards, const RfsSch
     if (!values || !values->len)
         return true;
 
-    *classes = new_classes(g_steal_pointer(&labels), values, kind);
+    *classes = new_classes(g_steal_pointer(&owned), values, kind);
+    (*classes)->is_one_hot = key->is_one_hot;
+    (*classes)->names = names;
+    names.by_label = NULL;
     if (kind == RFS_KIND_BYTES) {
         name_by_text(*classes, false);
         name_by_text(*classes, true);
-    } else if (!name_by_number(*classes, names_file, notes, error)) {
-        return false;
+    } else {
+        name_by_number(*classes, names_files, notes);
     }
     put_in_order(*classes);
     if (kind != RFS_KIND_BYTES && schema->image)
@@ -227,7 +263,7 @@ void rfs_classes_free(RfsClasses *classes)
 {
     for (size_t i = 0; i < classes->count; i++) {
         g_free(classes->all[i].folder);
-        g_free(classes->all[i].ascii_folder);
+        g_free(classes->all[i].sort_key);
     }
     g_hash_table_unref(classes->by_label);
     g_hash_table_unref(classes->by_folder);
@@ -245,9 +281,9 @@ static GString *make_name_list(const RfsClasses *classes)
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     GString *list = g_string_new(NULL);
-    uint64_t end = range_of(classes).end;
+    uint64_t end = (uint64_t)label_of(&classes->all[classes->count - 1]) + 1;
 
-    if (!end || end > RFS_MAX_CLASSES)
+    if (label_of(classes->all) < 0 || end > RFS_MAX_CLASSES)
         return list;
     for (uint64_t label = 0; label < end; label++) {
         const char *name = rfs_class_name(&classes->names, label);
@@ -267,13 +303,26 @@ RfsBytes rfs_classes_name_list(RfsClasses *classes)
     return rfs_bytes_of_string(classes->name_list);
 }
 
+int64_t rfs_hot_place(RfsValues values)
+{
+    int64_t place = 0;
+
+    for (RfsValue value; rfs_values_next(&values, &value); place++)
+        if (rfs_value_compare(values.kind, &value, &(RfsValue){.natural = 0}) != 0)
+            return place;
+    return -1;
+}
+
 const RfsClass *rfs_classes_of(const RfsClasses *classes, RfsValues values)
 {
     RfsValue value;
 
-    if (values.kind != classes->kind || !rfs_values_next(&values, &value))
+    if (classes->is_one_hot)
+        value.integer = rfs_hot_place(values);
+    else if (values.kind != classes->kind || !rfs_values_next(&values, &value))
         return NULL;
-    RfsBytes label = rfs_label_of(values.kind, &value);
+
+    RfsBytes label = rfs_label_of(classes->kind, &value);
     return g_hash_table_lookup(classes->by_label, &label);
 }
 

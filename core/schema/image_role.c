@@ -1,5 +1,7 @@
 #include "schema/image_role.h"
 
+#include <stdatomic.h>
+
 #define MAX_NAMED 8
 #define MASK_WORDS "mask|label|seg|annot|gt|ground|trimap|semantic|instance|panoptic"
 
@@ -57,7 +59,9 @@ static bool can_be_picture(const RfsKey *key)
 
 bool rfs_key_can_be_image(const RfsKey *key)
 {
-    return rfs_key_holds_one_bytes_value(key) || can_be_picture(key);
+    bool is_unseen = key->stats.is_string && !key->stats.was_counted;
+
+    return has_images(key) || can_be_picture(key) || (is_unseen && could_hold_files(key));
 }
 
 const RfsPresenter *rfs_key_picture(const RfsKey *key)
@@ -65,6 +69,23 @@ const RfsPresenter *rfs_key_picture(const RfsKey *key)
     if (!can_be_picture(key))
         return NULL;
     return has_planes(&key->typing->form) ? &rfs_presenter_planar_png : &rfs_presenter_png;
+}
+
+const RfsPresenter *rfs_key_keep_picture(RfsKey *key, const RfsPresenter *picture)
+{
+    RfsPresenter *copy = rfs_presenter_copy(picture), *none = NULL;
+
+    if (!atomic_compare_exchange_strong(&key->picture, &none, copy))
+        g_free(copy);
+    return key->picture;
+}
+
+bool rfs_may_have_image(const RfsSchema *schema)
+{
+    for (const RfsKey *key = schema->keys; key < schema->keys + schema->key_count; key++)
+        if (has_images(key) || can_be_picture(key))
+            return true;
+    return false;
 }
 
 bool rfs_key_holds_pictures(const RfsKey *key)
@@ -138,11 +159,10 @@ static bool is_named_and_has_images(const RfsKey *key)
 /* An encoded image goes before raw pixels, but a mask of either sort comes last. */
 static RfsKey *choose_image(const RfsSchema *schema)
 {
-    for (const char *const *name = rfs_usual_image_keys; *name; name++) {
-        RfsKey *key = rfs_schema_find_key(schema, rfs_bytes_of_text(*name), false);
-        if (key && has_images(key))
-            return key;
-    }
+    RfsKey *usual = rfs_schema_find_first(schema, rfs_usual_image_keys, has_images);
+
+    if (usual)
+        return usual;
 
     RfsKey *encoded = likeliest_image(schema, holds_only_images);
     RfsKey *raw = likeliest_image(schema, holds_pixels);
@@ -187,16 +207,14 @@ static char *explain_absence(const RfsSchema *schema, RfsNotes *notes)
         return g_strdup_printf("no feature holds one image a record; --image %s shows its floats "
                                "as one",
                                floats->name);
-    if (frames && frames->has_steps)
-        return g_strdup_printf("%s holds several images a record, as a clip does, and not one; "
-                               "they are in features/%s/ and in steps/images/",
-                               frames->name, frames->name);
     if (frames)
         return g_strdup_printf("%s holds several images a record, as a clip does, and not one; "
-                               "they are in features/%s/",
-                               frames->name, frames->name);
+                               "they are in features/%s/%s",
+                               frames->name, frames->name,
+                               frames->has_steps ? " and in steps/images/" : "");
     return g_strconcat("no feature holds one image a record; ",
-                       likeliest_image(schema, could_hold_files) ? "--image names one, and " : "",
+                       likeliest_image(schema, rfs_key_can_be_image) ? "--image names one, and "
+                                                                     : "",
                        "--type can make a picture of raw pixels", NULL);
 }
 
@@ -226,6 +244,8 @@ void rfs_settle_image(RfsSchema *schema, RfsNotes *notes)
         name_other_images(schema, notes);
     if (!schema->image)
         schema->why_no_image = explain_absence(schema, notes);
-    else if (!(schema->picture = rfs_key_picture(schema->image)))
+    else if (rfs_key_picture(schema->image))
+        schema->picture = rfs_presenter_copy(rfs_key_picture(schema->image));
+    else
         check_image_types(schema->image, notes);
 }

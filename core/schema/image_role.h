@@ -18,3 +18,9 @@ bool rfs_key_is_named_as_mask(const RfsKey *key);
 /* Chooses the image unless an option has, and sets `picture` if it is raw. If there is none, it
  * sets `why_no_image`. */
 void rfs_settle_image(RfsSchema *schema, RfsNotes *notes);
+
+/* Whether any key could become the image. */
+bool rfs_may_have_image(const RfsSchema *schema);
+
+/* Returns a copy of `picture` that lasts as long as the key. The first one stays. Thread-safe. */
+const RfsPresenter *rfs_key_keep_picture(RfsKey *key, const RfsPresenter *picture);

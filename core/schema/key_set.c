@@ -29,7 +29,7 @@ static const RfsKeySet *intern(RfsSchema *schema, RfsKeySet *set, GError **error
 const RfsKeySet *rfs_key_set_narrow(RfsSchema *schema, const RfsKeySet *before,
                                     const GPtrArray *keys, bool are_kept, GError **error)
 {
-    size_t size = schema->key_count / 8 + 2, count = 0;
+    size_t size = schema->key_count / 8 + 2;
     RfsKeySet *set = g_malloc0(sizeof *set + size);
 
     set->identity = rfs_bytes(set->bits, size);
@@ -40,10 +40,10 @@ const RfsKeySet *rfs_key_set_narrow(RfsSchema *schema, const RfsKeySet *before,
     for (unsigned i = 0; i < keys->len; i++)
         set_bit(set, keys->pdata[i], are_kept);
     for (const RfsKey *key = schema->keys; key < schema->keys + schema->key_count; key++) {
-        count += rfs_key_set_has(set, key);
+        set->count += rfs_key_set_has(set, key);
         set->has_sequences |= rfs_key_set_has(set, key) && key->stats.is_sequence;
     }
-    if (count)
+    if (set->count)
         return intern(schema, set, error);
     g_free(set);
     return rfs_fail_null(error, RFS_ERROR_PATH, "that would leave no feature");

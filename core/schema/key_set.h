@@ -8,6 +8,7 @@ typedef struct {
     RfsBytes identity;
     const RfsSchema *schema;
     unsigned number; /* from 1 to RFS_MAX_KEY_SETS */
+    size_t count;    /* of its keys */
     bool has_sequences;
     bool keeps_the_rest; /* it came of dropping alone, so what is no feature stays */
     uint8_t bits[];      /* one for each key */

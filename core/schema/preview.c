@@ -160,28 +160,33 @@ void rfs_put_extent(GString *out, const RfsKey *key, const RfsExample *example, 
     }
 }
 
-static void put_storage(GString *out, const RfsKey *key, uint64_t record_count)
+static void put_storage(GString *out, const RfsKey *key, uint64_t record_count, bool as_counted)
 {
     const RfsKeyStats *stats = &key->stats;
+    RfsKeyCounts counts = as_counted && stats->was_counted
+                              ? stats->counted
+                              : (RfsKeyCounts){stats->records, stats->min_count, stats->max_count};
     size_t start = out->len;
 
     for (RfsKind kind = RFS_KIND_BYTES; kind < RFS_KIND_COUNT; kind++)
         if (rfs_key_has_kind(key, kind))
             g_string_append_printf(out, "%s%s", out->len > start ? "|" : "", rfs_kind_name(kind));
-    g_string_append_printf(out, "[%" PRIu64, stats->min_count);
-    if (stats->max_count > stats->min_count)
-        g_string_append_printf(out, "..%" PRIu64, stats->max_count);
+    g_string_append_printf(out, "[%" PRIu64, counts.min_count);
+    if (counts.max_count == RFS_ANY_COUNT)
+        rfs_put_text(out, "..");
+    else if (counts.max_count > counts.min_count)
+        g_string_append_printf(out, "..%" PRIu64, counts.max_count);
     rfs_put_text(out, stats->is_sequence ? "], feature list" : "]");
-    if (stats->records < record_count)
-        rfs_put_quantity(g_string_append(out, ", in "), stats->records, "record");
+    if (counts.records < record_count)
+        rfs_put_quantity(g_string_append(out, ", in "), counts.records, "record");
 }
 
 void rfs_put_key_description(GString *out, const RfsSchema *schema, const RfsKey *key,
-                             uint64_t record_count)
+                             uint64_t record_count, bool as_counted)
 {
     const RfsTyping *typing = key->typing;
 
-    put_storage(out, key, record_count);
+    put_storage(out, key, record_count, as_counted);
     rfs_put_text(out, key == schema->image ? ", the image" : "");
     rfs_put_text(out, key == schema->label ? ", the label" : "");
     rfs_put_text(out, key == schema->audio ? ", the audio" : "");

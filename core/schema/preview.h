@@ -17,12 +17,13 @@ bool rfs_put_preview(GString *out, const RfsKey *key, const RfsExample *example,
 /* Appends what that leaves unsaid, if anything: a shape, a count of values, or an image's size. */
 void rfs_put_extent(GString *out, const RfsKey *key, const RfsExample *example, RfsPreview preview);
 
-/* Appends how a key is stored in a collection of so many records, and its role and type. */
+/* Appends how a key is stored in a collection of so many records, and its role and type. A declared
+ * key has its bounds, unless `as_counted` is set and all shards were indexed. */
 void rfs_put_key_description(GString *out, const RfsSchema *schema, const RfsKey *key,
-                             uint64_t record_count);
+                             uint64_t record_count, bool as_counted);
 
 /* Appends up to `most` bytes of text in whole characters, and "..." if there is more. With a pager,
- * `most` must be less than a piece. */
+ * `most` must be less than a page. */
 void rfs_put_start_of_text(GString *out, RfsPager *pager, RfsBytes text, size_t most);
 
 /* Appends the start of the current record's payload, which must be intact: up to `text_size` bytes

@@ -2,10 +2,17 @@
 
 #include "schema/image_role.h"
 
+#define LABEL_ENDING "/label"
+
+static const char *const caption_keys[] = {"caption", "image/caption", NULL};
+static const char *const rate_keys[] = {"sample_rate", "audio/sample_rate", "sampling_rate", NULL};
+
 static bool can_be_label(const RfsKey *key)
 {
-    return (rfs_key_kind(key) == RFS_KIND_INT64 || rfs_key_kind(key) == RFS_KIND_BYTES) &&
-           key->stats.max_count == 1;
+    RfsKind kind = rfs_key_kind(key);
+
+    return key->is_one_hot ||
+           ((kind == RFS_KIND_INT64 || kind == RFS_KIND_BYTES) && key->stats.max_count == 1);
 }
 
 static bool holds_sound_files(const RfsKey *key)
@@ -21,23 +28,54 @@ static bool can_be_samples(const RfsKey *key)
            (form->rank == 1 || form->rank == 2);
 }
 
-static void choose_label(RfsSchema *schema)
+static bool can_be_spare_label(const RfsKey *key)
 {
-    for (const char *const *name = rfs_usual_label_keys; *name && !schema->label; name++) {
-        RfsKey *key = rfs_schema_find_key(schema, rfs_bytes_of_text(*name), false);
-        if (key && can_be_label(key))
-            schema->label = key;
+    return can_be_label(key) && rfs_key_kind(key) == RFS_KIND_INT64;
+}
+
+static bool ends_in_label(const RfsKey *key)
+{
+    RfsBytes text = key->stats.key;
+    size_t size = strlen(LABEL_ENDING);
+
+    return text.size >= size && memcmp(text.data + text.size - size, LABEL_ENDING, size) == 0;
+}
+
+static bool is_class_label(const RfsKey *key)
+{
+    return key->purpose.is_class_label;
+}
+
+/* The only key of some sort, if it can be the label. That of boxes or of steps is no record's, even
+ * where each record happens to have one. */
+static RfsKey *find_lone_label(const RfsSchema *schema, bool (*is_of_sort)(const RfsKey *key))
+{
+    RfsKey *found = NULL;
+
+    for (RfsKey *key = schema->keys; key < schema->keys + schema->key_count; key++) {
+        if (!is_of_sort(key) || key->is_in_sequence || key->stats.is_sequence ||
+            rfs_bytes_start_with(key->stats.key, "image/object/") ||
+            rfs_bytes_start_with(key->stats.key, "objects/"))
+            continue;
+        if (found)
+            return NULL;
+        found = key;
     }
-    for (const char *const *name = rfs_spare_label_keys; *name && !schema->label; name++) {
-        RfsKey *key = rfs_schema_find_key(schema, rfs_bytes_of_text(*name), false);
-        if (key && can_be_label(key) && rfs_key_kind(key) == RFS_KIND_INT64)
-            schema->label = key;
-    }
+    return found && can_be_label(found) && !found->stats.values.has_binary ? found : NULL;
+}
+
+static RfsKey *choose_label(const RfsSchema *schema)
+{
+    RfsKey *label = rfs_schema_find_first(schema, rfs_usual_label_keys, can_be_label);
+
+    label = label ? label : rfs_schema_find_first(schema, rfs_spare_label_keys, can_be_spare_label);
+    label = label ? label : find_lone_label(schema, ends_in_label);
+    return label ? label : find_lone_label(schema, is_class_label);
 }
 
 static void choose_audio(RfsSchema *schema)
 {
-    RfsKey *usual = rfs_schema_find_key(schema, rfs_bytes_of_text("audio"), false);
+    RfsKey *usual = rfs_schema_find_plain(schema, "audio");
 
     if (usual && holds_sound_files(usual))
         schema->audio = usual;
@@ -53,17 +91,6 @@ static bool can_be_caption(const RfsKey *key)
 {
     return rfs_key_holds_one_bytes_value(key) && !key->is_raw && !key->typing &&
            !key->stats.images && !key->stats.values.sounds;
-}
-
-static void choose_caption(RfsSchema *schema)
-{
-    static const char *const names[] = {"caption", "image/caption"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(names) && !schema->caption; i++) {
-        RfsKey *key = rfs_schema_find_key(schema, rfs_bytes_of_text(names[i]), false);
-        if (key && can_be_caption(key))
-            schema->caption = key;
-    }
 }
 
 static bool is_fit_as_audio(const RfsKey *key)
@@ -105,8 +132,9 @@ static bool apply_options(RfsSchema *schema, const RfsOptions *options, GError *
 {
     static const Role list = {"--list"};
     static const Role image = {"--image", rfs_key_can_be_image,
-                               "one bytes value a record, or have a --type such as uint8:H,W,3"};
-    static const Role label = {"--label", can_be_label, "one integer or one text a record"};
+                               "one encoded image a record, or have a --type such as uint8:H,W,3"};
+    static const Role label = {"--label", can_be_label,
+                               "one integer or one text a record, or be one-hot"};
     static const Role audio = {"--audio", is_fit_as_audio,
                                "one sound file a record, or samples; --type makes those of bytes"};
     static const Role caption = {"--caption", can_be_caption, "one text a record"};
@@ -125,23 +153,17 @@ static bool apply_options(RfsSchema *schema, const RfsOptions *options, GError *
                       error);
 }
 
-static const RfsKey *find_rate_key(const RfsSchema *schema)
+static bool can_be_rate(const RfsKey *key)
 {
-    static const char *const names[] = {"sample_rate", "audio/sample_rate", "sampling_rate"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const RfsKey *key = rfs_schema_find_key(schema, rfs_bytes_of_text(names[i]), false);
-        if (key && (rfs_key_kind(key) == RFS_KIND_INT64 || rfs_key_kind(key) == RFS_KIND_FLOAT))
-            return key;
-    }
-    return NULL;
+    return rfs_key_kind(key) == RFS_KIND_INT64 || rfs_key_kind(key) == RFS_KIND_FLOAT;
 }
 
 /* Samples are no sound without their rate. */
 static bool present_samples(RfsSchema *schema, const RfsOptions *options, RfsNotes *notes,
                             GError **error)
 {
-    const RfsKey *audio = schema->audio, *rate_key = find_rate_key(schema);
+    const RfsKey *audio = schema->audio;
+    const RfsKey *rate_key = rfs_schema_find_first(schema, rate_keys, can_be_rate);
     uint32_t rate =
         options->sample_rate ? (uint32_t)options->sample_rate : audio->purpose.sample_rate;
 
@@ -162,9 +184,9 @@ bool rfs_assign_roles(RfsSchema *schema, const RfsOptions *options, RfsNotes *no
 {
     if (!schema)
         return apply_options(NULL, options, error);
-    choose_label(schema);
+    schema->label = choose_label(schema);
     choose_audio(schema);
-    choose_caption(schema);
+    schema->caption = rfs_schema_find_first(schema, caption_keys, can_be_caption);
     if (!apply_options(schema, options, error))
         return false;
     rfs_settle_image(schema, notes);

@@ -2,8 +2,7 @@
 
 #include "base/bytes_table.h"
 #include "base/text.h"
-#include "format/safe_name.h"
-#include "schema/collection_stats.h"
+#include "syntax/safe_name.h"
 
 #include <fnmatch.h>
 #include <stdatomic.h>
@@ -76,7 +75,7 @@ static void clear_key(RfsKey *key)
 {
     g_free(key->name);
     g_free(key->member_name);
-    g_free(key->declared_in);
+    g_free(key->picture);
     if (key->column)
         rfs_column_free(key->column);
     if (key->typing && key->typing->forms)
@@ -91,6 +90,7 @@ void rfs_schema_free(RfsSchema *schema)
     g_mutex_clear(&schema->lock);
     g_hash_table_unref(schema->key_sets);
     g_free(schema->why_no_image);
+    g_free(schema->picture);
     g_free(schema->sound);
     g_clear_pointer(&schema->forms, rfs_bundle_free);
     g_ptr_array_unref(schema->tallied);
@@ -111,6 +111,17 @@ RfsKey *rfs_schema_find_name(const RfsSchema *schema, const char *name)
 RfsKey *rfs_schema_find_key(const RfsSchema *schema, RfsBytes key, bool is_sequence)
 {
     return g_hash_table_lookup(schema->by_key[is_sequence], &key);
+}
+
+RfsKey *rfs_schema_find_first(const RfsSchema *schema, const char *const *keys,
+                              bool (*qualifies)(const RfsKey *key))
+{
+    for (; *keys; keys++) {
+        RfsKey *key = rfs_schema_find_plain(schema, *keys);
+        if (key && (!qualifies || qualifies(key)))
+            return key;
+    }
+    return NULL;
 }
 
 RfsKey *rfs_schema_find_text(const RfsSchema *schema, RfsBytes text)
@@ -177,8 +188,7 @@ const RfsFeature *rfs_key_feature(const RfsKey *key, const RfsExample *example)
 
 RfsValues rfs_key_values(const RfsKey *key, const RfsExample *example)
 {
-    const RfsFeature *feature = rfs_key_feature(key, example);
-    return feature ? rfs_feature_values(example, feature) : (RfsValues){0};
+    return rfs_feature_values(example, rfs_key_feature(key, example));
 }
 
 RfsColumn *rfs_keep_column(RfsColumn *_Atomic *slot, RfsColumn *column)
@@ -212,7 +222,7 @@ bool rfs_key_has_one_media(const RfsSchema *schema, const RfsKey *key, RfsMedia 
         return true;
     *media = rfs_key_media(key, (RfsMedia)MAX(g_bit_nth_lsf(types, -1), 0));
     return stats->max_bytes_count == 1 && stats->images + stats->values.sounds == stats->filled &&
-           schema->has_whole_stats && !(types & (types - 1));
+           schema->has_whole_stats && types && !(types & (types - 1));
 }
 
 RfsKind rfs_key_kind(const RfsKey *key)
@@ -240,24 +250,24 @@ static void teach(RfsDecoder *decoder, GPtrArray *tallied, GString *lessons)
     g_ptr_array_set_size(tallied, (int)kept);
 }
 
-bool rfs_schema_load(RfsContext *context, const GPtrArray *shards, RfsDecoder *decoder,
-                     RfsNotes *notes, RfsSchema **schema, GError **error)
+RfsSchema *rfs_schema_new(const RfsContext *context, RfsCollectedStats collected,
+                          const GPtrArray *shards, RfsDecoder *decoder, GPtrArray *expected,
+                          RfsNotes *notes)
 {
-    bool is_whole, is_described = decoder->message && !decoder->learn;
-    bool is_derived = shards->len && ((const RfsShard *)shards->pdata[0])->parent;
-    g_autoptr(RfsStats) stats = rfs_collection_stats(context, shards, &is_whole, error);
-
-    *schema = NULL;
-    if (!stats)
-        return false;
-
+    bool is_described = decoder->message && !decoder->learn;
+    bool is_derived = shards->len && rfs_shard_is_cut(shards->pdata[0]);
+    g_autoptr(RfsStats) stats = collected.stats;
     g_autoptr(GPtrArray) tallied = rfs_stats_keys(stats);
+
     if (!tallied) {
         rfs_warn(notes,
                  "the records are past the limit of 65,536 feature keys (or 16 MiB of them), "
                  "so only their raw bytes%s are shown",
                  is_described ? " and JSON" : "");
         tallied = g_ptr_array_new();
+    } else if (!tallied->len && expected) {
+        g_ptr_array_unref(tallied);
+        tallied = g_ptr_array_ref(expected);
     }
 
     g_autoptr(GString) lessons = g_string_new(NULL);
@@ -265,12 +275,13 @@ bool rfs_schema_load(RfsContext *context, const GPtrArray *shards, RfsDecoder *d
     if (decoder->learn)
         teach(decoder, tallied, lessons);
     decoder->lessons = rfs_digest(rfs_bytes_of_string(lessons));
-    if (tallied->len || is_described || is_derived) {
-        *schema = new_schema(g_steal_pointer(&stats), tallied, shards->len);
-        (*schema)->has_whole_stats = is_whole;
-        (*schema)->is_derived = is_derived;
-        (*schema)->nan_as_null = context->options.nan_as_null;
-        (*schema)->decoder = decoder;
-    }
-    return true;
+    if (!tallied->len && !is_described && !is_derived)
+        return NULL;
+
+    RfsSchema *schema = new_schema(g_steal_pointer(&stats), tallied, shards->len);
+    schema->has_whole_stats = collected.is_whole;
+    schema->is_derived = is_derived;
+    schema->nan_as_null = context->options.nan_as_null;
+    schema->decoder = decoder;
+    return schema;
 }

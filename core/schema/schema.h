@@ -4,8 +4,8 @@
 #include "base/nearest.h"
 #include "base/notes.h"
 #include "column/column.h"
-#include "column/key_stats.h"
 #include "present/presenter.h"
+#include "schema/collected_stats.h"
 
 /* How a key's values are read as tensors. */
 typedef struct {
@@ -16,10 +16,15 @@ typedef struct {
     RfsColumn *_Atomic forms;
 } RfsTyping;
 
+#define RFS_ANY_STEP_WIDTH UINT32_MAX
+
 /* What a side file says that a key is for. */
 typedef struct {
     bool is_sound;
     uint32_t sample_rate; /* or 0 */
+    bool is_class_label;
+    uint32_t class_count; /* or 0 */
+    uint32_t step_width;  /* values in each step, for texts in a sequence; 0 is 1 */
     bool is_foreign_box;  /* its corners are not ymin, xmin, ymax, xmax as fractions */
 } RfsPurpose;
 
@@ -31,25 +36,25 @@ typedef struct {
     bool is_raw;         /* its bytes are neither text nor media, whatever some of them look like */
     bool is_in_sequence; /* of TFDS */
     bool has_steps;
+    bool is_one_hot;   /* it is settled only for a key that could be the label */
     RfsTyping *typing; /* NULL unless it is numeric or typed */
     RfsPurpose purpose;
-    char *declared_in; /* the side file that gives its purpose or its type, or NULL */
     RfsColumn *_Atomic column;
+    RfsPresenter *_Atomic picture; /* for images-KEY, once that is used */
 } RfsKey;
 
 typedef struct {
     RfsKey *keys; /* in the order of an RfsExample */
     size_t key_count;
     bool has_sequences;
-    bool has_whole_stats; /* see shard_statistics.h */
+    bool has_whole_stats; /* no index was left without its statistics of values */
     bool is_derived;      /* so it may lack keys that the options name */
     bool nan_as_null;     /* in JSON */
     const RfsDecoder *decoder;
 
     /* Each may be NULL. The presenters are for keys whose values are no files yet. */
     RfsKey *image, *label, *audio, *caption;
-    const RfsPresenter *picture;
-    RfsPresenter *sound;
+    RfsPresenter *picture, *sound;
     char *why_no_image; /* with what to do about it */
 
     RfsStats *stats;
@@ -62,15 +67,26 @@ typedef struct {
     GHashTable *key_sets;
 } RfsSchema;
 
-/* Sets `*schema` to NULL if the records have no features that we can show. It upgrades indexes
- * that lack what it needs, and teaches the decoder if that learns. Types and roles come later: see
- * typing.h and roles.h. */
-RFS_MUST_USE bool rfs_schema_load(RfsContext *context, const GPtrArray *shards, RfsDecoder *decoder,
-                                  RfsNotes *notes, RfsSchema **schema, GError **error);
+/* NULL if the records have no features that we can show. It takes over the statistics, and teaches
+ * the decoder if that learns. Types and roles come later: see typing.h and roles.h. `expected` is
+ * NULL, or the RfsKeyStats to use if the shards have none. */
+RfsSchema *rfs_schema_new(const RfsContext *context, RfsCollectedStats collected,
+                          const GPtrArray *shards, RfsDecoder *decoder, GPtrArray *expected,
+                          RfsNotes *notes);
 void rfs_schema_free(RfsSchema *schema);
 
 RfsKey *rfs_schema_find_name(const RfsSchema *schema, const char *name);
 RfsKey *rfs_schema_find_key(const RfsSchema *schema, RfsBytes key, bool is_sequence);
+
+static inline RfsKey *rfs_schema_find_plain(const RfsSchema *schema, const char *key)
+{
+    return rfs_schema_find_key(schema, rfs_bytes_of_text(key), false);
+}
+
+/* The first of these plain `keys` that qualifies. The list ends with NULL. `qualifies` is NULL if
+ * any key does. */
+RfsKey *rfs_schema_find_first(const RfsSchema *schema, const char *const *keys,
+                              bool (*qualifies)(const RfsKey *key));
 
 /* An option may give the key itself or its name in paths. */
 RfsKey *rfs_schema_find_text(const RfsSchema *schema, RfsBytes text);
@@ -102,11 +118,6 @@ RfsColumn *rfs_schema_column(const RfsSchema *schema, RfsKey *key);
  */
 RfsColumn *rfs_keep_column(RfsColumn *_Atomic *slot, RfsColumn *column);
 
-static inline bool rfs_key_is_mostly_images(const RfsKeyStats *key)
-{
-    return key->max_bytes_count == 1 && 2 * key->images > key->filled;
-}
-
 /* If each record with values of the key has one file of the same type, gives that type. A key
  * with no bytes values passes, as text. */
 bool rfs_key_has_one_media(const RfsSchema *schema, const RfsKey *key, RfsMedia *media);
@@ -122,6 +133,24 @@ static inline bool rfs_key_holds_one_bytes_value(const RfsKey *key)
 static inline bool rfs_key_has_kind(const RfsKey *key, RfsKind kind)
 {
     return key->stats.kinds & 1U << kind;
+}
+
+/* Whether some of its bytes values are not text, while others may be. That is never known of a
+ * declared string, since it would depend on all shards. */
+static inline bool rfs_key_may_mix_text(const RfsKey *key)
+{
+    const RfsKeyStats *stats = &key->stats;
+    bool is_all_media =
+        stats->max_count == 1 && stats->images + stats->values.sounds == stats->filled;
+
+    return (stats->values.has_binary || stats->images) && !key->is_raw && !is_all_media &&
+           !stats->is_string;
+}
+
+/* Whether it holds bytes in some records and numbers in others. */
+static inline bool rfs_key_mixes_kinds(const RfsKey *key)
+{
+    return rfs_key_has_kind(key, RFS_KIND_BYTES) && !rfs_key_kind(key);
 }
 
 /* What to call a value of this key whose content suggests `media`. */

@@ -66,18 +66,14 @@ static const RfsKey *sibling(const RfsSchema *schema, const RfsKey *key, const c
     const char *slash = strrchr(text, '/');
     g_autofree char *other = g_strdup_printf("%.*s%s", slash ? (int)(slash - text) : 0, text, name);
 
-    return rfs_schema_find_key(schema, rfs_bytes_of_text(other), false);
-}
-
-static const RfsKey *lengths_beside(const RfsSchema *schema, const RfsKey *key, unsigned level)
-{
-    g_autofree char *name = g_strdup_printf(ROW_LENGTHS "%u", level);
-    return sibling(schema, key, name);
+    return rfs_schema_find_plain(schema, other);
 }
 
 const RfsKey *rfs_key_row_lengths(const RfsSchema *schema, const RfsKey *key, unsigned level)
 {
-    const RfsKey *lengths = lengths_beside(schema, key, level);
+    g_autofree char *name = g_strdup_printf(ROW_LENGTHS "%u", level);
+    const RfsKey *lengths = sibling(schema, key, name);
+
     return lengths == key ? NULL : lengths;
 }
 
@@ -99,6 +95,8 @@ RfsDivision rfs_key_division(const RfsSchema *schema, const RfsKey *key)
         return RFS_DIVISION_RAGGED;
     /* TFDS puts the shapes of all steps' tensors in one list. */
     if (key == sibling(schema, key, "/shape") && sibling(schema, key, "/value"))
+        return RFS_DIVISION_EVEN;
+    if (key->purpose.step_width == RFS_ANY_STEP_WIDTH)
         return RFS_DIVISION_EVEN;
     if (!key->typing || key->typing->type.has_axis || !key->typing->form.rank ||
         (key->is_in_sequence && rfs_key_kind(key) == RFS_KIND_BYTES))
@@ -146,16 +144,6 @@ static bool do_without_dropped_keys(RfsType *type, const RfsSchema *steps, RfsFo
     return !lacks_key || form.rank != RFS_ANY_RANK;
 }
 
-/* The length of a value can tell only one size. */
-static bool has_several_free_dims(const RfsType *type)
-{
-    unsigned count = 0;
-
-    for (const RfsDim *dim = type->dims; dim < type->dims + type->dim_count; dim++)
-        count += !dim->key.data && dim->size == RFS_ANY_SIZE;
-    return count > 1;
-}
-
 /* Changes the key's type into that of its steps. Fails where only the records can tell that. */
 static bool cut_type(RfsType *type, const RfsSchema *schema, const RfsKey *key, uint64_t window)
 {
@@ -171,11 +159,17 @@ static bool cut_type(RfsType *type, const RfsSchema *schema, const RfsKey *key, 
         type->has_axis = window;
         return true;
     }
-    if (type->packing == RFS_PACKING_ZLIB || type->packing == RFS_PACKING_BASE64)
+    if (type->packing != RFS_PACKING_NUMBERS && type->packing != RFS_PACKING_TENSOR)
         type->packing = RFS_PACKING_RAW;
     if (!type->dim_count)
         return !window || type->packing != RFS_PACKING_NUMBERS;
     return cut_first_dim(type, schema, &key->typing->form, window);
+}
+
+/* Whether a declared key can have any number of values in a step. */
+static bool has_open_steps(const RfsKey *key, RfsDivision division)
+{
+    return division == RFS_DIVISION_RAGGED || (division == RFS_DIVISION_EVEN && key->is_list);
 }
 
 void rfs_key_inherit(const RfsSchema *schema, RfsKey *key, const RfsSchema *parent,
@@ -189,12 +183,13 @@ void rfs_key_inherit(const RfsSchema *schema, RfsKey *key, const RfsSchema *pare
     key->is_list |=
         division ? window && division != RFS_DIVISION_VALUE_ROWS && division != RFS_DIVISION_ENTRIES
                  : from->is_list;
+    key->is_list |= from->stats.is_declared && has_open_steps(from, division);
     if (!from->typing)
         return;
 
     RfsType type = from->typing->type;
     bool is_typed G_GNUC_UNUSED = do_without_dropped_keys(&type, schema, from->typing->form) &&
                                   cut_type(&type, parent, from, window) &&
-                                  !has_several_free_dims(&type) &&
+                                  rfs_type_is_decidable(&type) &&
                                   rfs_key_set_type(schema, key, type, from->typing->origin, NULL);
 }

@@ -50,7 +50,7 @@ static bool give_type(const RfsSchema *schema, Trial trial, RfsType type, GArray
         type.packing = RFS_PACKING_NUMBERS;
         type.has_axis = key->stats.is_sequence;
     }
-    if (!rfs_key_set_type(schema, key, type, "--type", error)) {
+    if (!rfs_key_set_type(schema, key, type, RFS_TYPE_OPTION, error)) {
         g_prefix_error(error, "%s: ", key->name);
         return false;
     }
@@ -61,15 +61,6 @@ static bool give_type(const RfsSchema *schema, Trial trial, RfsType type, GArray
 static bool matches(const char *glob, const RfsKey *key)
 {
     return key->stats.filled && rfs_key_matches(key, glob);
-}
-
-bool rfs_type_option_covers(const RfsSchema *schema, const char *option, const RfsKey *key)
-{
-    RfsType type;
-    g_autofree char *text = parse_option(option, &type, NULL);
-    const RfsKey *named = rfs_schema_find_option(schema, text, NULL);
-
-    return named ? named == key : matches(text, key);
 }
 
 static bool apply_option(const RfsSchema *schema, const char *option, bool are_globs_due,

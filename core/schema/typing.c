@@ -1,27 +1,16 @@
 #include "schema/typing.h"
 
-#include "base/text.h"
 #include "schema/forms.h"
 
 #include <inttypes.h>
 
-#define FLAT(dtype)                                                                                \
-    {                                                                                              \
-        RFS_PACKING_NUMBERS, RFS_DTYPE_##dtype, 1,                                                 \
-        {                                                                                          \
-            {                                                                                      \
-                RFS_ANY_SIZE                                                                       \
-            }                                                                                      \
-        }                                                                                          \
-    }
-
 const RfsType *rfs_flat_type(RfsKind kind)
 {
     static const RfsType types[RFS_KIND_COUNT] = {
-        [RFS_KIND_FLOAT] = FLAT(FLOAT32),
-        [RFS_KIND_INT64] = FLAT(INT64),
-        [RFS_KIND_DOUBLE] = FLAT(FLOAT64),
-        [RFS_KIND_UINT64] = FLAT(UINT64),
+        [RFS_KIND_FLOAT] = {RFS_PACKING_NUMBERS, RFS_DTYPE_FLOAT32, 1, {{RFS_ANY_SIZE}}},
+        [RFS_KIND_INT64] = {RFS_PACKING_NUMBERS, RFS_DTYPE_INT64, 1, {{RFS_ANY_SIZE}}},
+        [RFS_KIND_DOUBLE] = {RFS_PACKING_NUMBERS, RFS_DTYPE_FLOAT64, 1, {{RFS_ANY_SIZE}}},
+        [RFS_KIND_UINT64] = {RFS_PACKING_NUMBERS, RFS_DTYPE_UINT64, 1, {{RFS_ANY_SIZE}}},
     };
     return &types[kind];
 }
@@ -88,21 +77,12 @@ static bool has_one_length(const RfsSchema *schema, const RfsKey *key, const Rfs
     return type->has_axis ? step && rfs_form_is_fixed(step) : has_one_count(key);
 }
 
-static unsigned unknown_dims(const RfsForm *form)
-{
-    unsigned count = 0;
-
-    for (unsigned i = 0; i < form->rank; i++)
-        count += form->dims[i] == RFS_ANY_SIZE;
-    return count;
-}
-
 static bool fill_by_length(const RfsType *type, uint64_t length, RfsForm *form, GError **error)
 {
     bool is_raw = type->packing == RFS_PACKING_RAW;
     unsigned size = is_raw ? rfs_dtypes[type->dtype].size : 1;
 
-    if (form->rank == RFS_ANY_RANK || unknown_dims(form) != rfs_type_has_free_dim(type) ||
+    if (form->rank == RFS_ANY_RANK || rfs_form_open_dims(form) != rfs_type_has_free_dim(type) ||
         (length % size == 0 && rfs_form_fill(form, length / size)))
         return true;
 
@@ -210,6 +190,6 @@ void rfs_finish_typing(RfsSchema *schema, uint64_t sound_records)
     for (RfsKey *key = schema->keys; key < schema->keys + schema->key_count; key++)
         if (key->typing ||
             (rfs_key_kind(key) == RFS_KIND_BYTES ? type_by_proof : type_as_numbers)(schema, key))
-            key->typing->is_everywhere = key->stats.filled >= sound_records;
+            key->typing->is_everywhere = rfs_key_is_in_all(&key->stats, sound_records);
     schema->forms = rfs_forms_bundle_new(schema);
 }

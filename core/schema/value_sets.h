@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
-#include "format/text_form.h"
+#include "lists/text_form.h"
 #include "schema/schema.h"
 
 typedef struct {

@@ -7,32 +7,33 @@
 
 /* Neighbouring plans differ in little but their offsets, so a page is packed with snappy. */
 #define PAGE_SIZE (64 * RFS_KIB)
+#define MARK_COUNT 128
 
-void rfs_put_piece(GString *pieces, RfsPiece piece)
+void rfs_put_fragment(GString *fragments, RfsFragment fragment)
 {
-    rfs_put_varint(pieces, piece.size << 1 | !piece.data);
-    if (piece.data)
-        rfs_put(pieces, rfs_bytes(piece.data, piece.size));
+    rfs_put_varint(fragments, fragment.size << 1 | !fragment.data);
+    if (fragment.data)
+        rfs_put(fragments, rfs_bytes(fragment.data, fragment.size));
     else
-        rfs_put_varint(pieces, piece.offset);
+        rfs_put_varint(fragments, fragment.offset);
 }
 
-bool rfs_pieces_next(RfsPieces *pieces, RfsPiece *piece)
+bool rfs_fragments_next(RfsFragments *fragments, RfsFragment *fragment)
 {
-    while (pieces->left) {
-        uint64_t head = rfs_take_varint(&pieces->pieces), size = head >> 1;
-        const uint8_t *data = head & 1 ? NULL : rfs_take(&pieces->pieces, size).data;
-        uint64_t offset = head & 1 ? rfs_take_up_to(&pieces->pieces, RFS_MAX_RECORD_SIZE) : 0;
-        uint64_t skipped = MIN(pieces->skipped, size);
+    while (fragments->left) {
+        uint64_t head = rfs_take_varint(&fragments->fragments), size = head >> 1;
+        const uint8_t *data = head & 1 ? NULL : rfs_take(&fragments->fragments, size).data;
+        uint64_t offset = head & 1 ? rfs_take_up_to(&fragments->fragments, RFS_MAX_RECORD_SIZE) : 0;
+        uint64_t skipped = MIN(fragments->skipped, size);
 
-        if (pieces->pieces.failed)
+        if (fragments->fragments.failed)
             break;
-        pieces->skipped -= skipped;
+        fragments->skipped -= skipped;
         if (skipped == size)
             continue;
-        *piece = (RfsPiece){MIN(size - skipped, pieces->left), data ? data + skipped : NULL,
-                            offset + skipped};
-        pieces->left -= piece->size;
+        *fragment = (RfsFragment){MIN(size - skipped, fragments->left),
+                                  data ? data + skipped : NULL, offset + skipped};
+        fragments->left -= fragment->size;
         return true;
     }
     return false;
@@ -44,7 +45,7 @@ void rfs_plan_writer_add(RfsPlanWriter *plans, RfsPlan plan)
     rfs_put_varint(plans->page, plan.episode);
     rfs_put_varint(plans->page, plan.steps.start);
     rfs_put_varint(plans->page, plan.steps.end - plan.steps.start);
-    rfs_put_sized(plans->page, plan.pieces);
+    rfs_put_sized(plans->page, plan.fragments);
     plans->count++;
     if (plans->page->len >= PAGE_SIZE)
         rfs_plan_writer_flush(plans);
@@ -69,16 +70,44 @@ void rfs_plan_writer_clear(RfsPlanWriter *plans)
         g_string_free(plans->page, true);
 }
 
+static void take_plan(RfsParser *page, RfsPlan *plan)
+{
+    plan->episode = rfs_take_varint(page);
+    plan->steps.start = rfs_take_varint(page);
+    plan->steps.end = plan->steps.start + rfs_take_varint(page);
+    plan->fragments = rfs_take_sized(page);
+}
+
+/* An unpacked page. A jump into it starts from the nearest mark. */
+typedef struct {
+    uint32_t marks[MARK_COUNT]; /* where every `stride`th plan starts */
+    uint64_t stride;
+    uint8_t plans[];
+} Page;
+
 typedef struct {
     RfsSaved *index;
     uint32_t page;
+    uint64_t count; /* of its plans */
 } Request;
+
+static void set_marks(Page *page, size_t size, uint64_t count)
+{
+    RfsParser rest = {rfs_bytes(page->plans, size)};
+    RfsPlan plan;
+
+    page->stride = count / MARK_COUNT + 1;
+    for (size_t mark = 0; mark < MARK_COUNT; mark++) {
+        page->marks[mark] = (uint32_t)(size - rest.rest.size);
+        for (uint64_t i = 0; i < page->stride && rest.rest.size; i++)
+            take_plan(&rest, &plan);
+    }
+}
 
 static RfsBlock *unpack_page(void *data, GError **error)
 {
     const Request *request = data;
     g_autoptr(RfsBlock) packed = rfs_saved_page(request->index, request->page, error);
-    g_autoptr(RfsBlock) page = NULL;
     size_t size;
 
     if (!packed)
@@ -86,28 +115,51 @@ static RfsBlock *unpack_page(void *data, GError **error)
     rfs_block_retire(packed);
 
     const char *bytes = (const char *)packed->data;
-    bool is_sound = snappy_uncompressed_length(bytes, packed->size, &size) == SNAPPY_OK;
-    if (is_sound && !(page = rfs_block_new(request->index->source->context->cache, size, error)))
-        return NULL;
-    is_sound =
-        is_sound && snappy_uncompress(bytes, packed->size, (char *)page->data, &size) == SNAPPY_OK;
-    return is_sound || rfs_fail_malformed(error, request->index) ? g_steal_pointer(&page) : NULL;
+    if (snappy_uncompressed_length(bytes, packed->size, &size) == SNAPPY_OK) {
+        g_autoptr(RfsBlock) block =
+            rfs_block_new(request->index->source->context->cache, sizeof(Page) + size, error);
+        if (!block)
+            return NULL;
+
+        Page *page = (Page *)block->data;
+        if (snappy_uncompress(bytes, packed->size, (char *)page->plans, &size) == SNAPPY_OK) {
+            set_marks(page, size, request->count);
+            return g_steal_pointer(&block);
+        }
+    }
+    (void)rfs_fail_malformed(error, request->index);
+    return NULL;
 }
 
 static bool turn_to_page(RfsPlanCursor *cursor, const RfsRecord *record, GError **error)
 {
     static const RfsBlockKind pages = {unpack_page};
     RfsSaved *index = &record->shard->index;
+    RfsPagePlace *place = &cursor->place;
 
     g_clear_pointer(&cursor->page, rfs_block_unref);
-    if (!rfs_saved_find(index, RFS_SECTION_PLANS, record->number, &cursor->place, error) ||
-        !(cursor->page = rfs_cache_get(index->source->context->cache,
-                                       (RfsCacheKey){&pages, index->owner, cursor->place.index},
-                                       &(Request){index, cursor->place.index}, error)))
+    cursor->next = UINT64_MAX;
+    if (!rfs_saved_find(index, RFS_SECTION_PLANS, record->number, place, error))
         return false;
-    cursor->rest = (RfsParser){rfs_block_bytes(cursor->page)};
-    cursor->next = cursor->place.first;
-    return true;
+
+    Request request = {index, place->index, MIN(place->next, record->shard->count) - place->first};
+    cursor->page =
+        rfs_cache_get(index->source->context->cache,
+                      (RfsCacheKey){&pages, index->owner, place->index}, &request, error);
+    return cursor->page;
+}
+
+static void skip_to_mark(RfsPlanCursor *cursor, uint64_t number)
+{
+    const Page *page = (Page *)cursor->page->data;
+    uint64_t mark = MIN((number - cursor->place.first) / page->stride, MARK_COUNT - 1);
+    uint64_t marked = cursor->place.first + mark * page->stride;
+
+    if (cursor->next >= marked && cursor->next <= number + 1)
+        return;
+    cursor->rest = (RfsParser){rfs_bytes(page->plans, cursor->page->size - sizeof *page)};
+    rfs_take(&cursor->rest, page->marks[mark]);
+    cursor->next = marked;
 }
 
 bool rfs_plan_find(const RfsRecord *record, RfsPlanCursor *cursor, GError **error)
@@ -115,17 +167,14 @@ bool rfs_plan_find(const RfsRecord *record, RfsPlanCursor *cursor, GError **erro
     RfsShard *parent = record->shard->parent;
     RfsPlan *plan = &cursor->plan;
 
-    if ((!cursor->page || record->number + 1 < cursor->next ||
+    if ((!cursor->page || record->number < cursor->place.first ||
          record->number >= cursor->place.next) &&
         !turn_to_page(cursor, record, error))
         return false;
-    for (; cursor->next <= record->number && !cursor->rest.failed; cursor->next++) {
-        plan->episode = rfs_take_varint(&cursor->rest);
-        plan->steps.start = rfs_take_varint(&cursor->rest);
-        plan->steps.end = plan->steps.start + rfs_take_varint(&cursor->rest);
-        plan->pieces = rfs_take_sized(&cursor->rest);
-    }
-    if (cursor->rest.failed || plan->episode >= parent->info.count)
+    skip_to_mark(cursor, record->number);
+    for (; cursor->next <= record->number && !cursor->rest.failed; cursor->next++)
+        take_plan(&cursor->rest, plan);
+    if (cursor->rest.failed || plan->episode >= parent->count)
         return rfs_fail_malformed(error, &record->shard->index);
     return (cursor->episode.shard && cursor->episode.number == plan->episode) ||
            rfs_shard_locate(parent, plan->episode, &cursor->episodes, &cursor->episode, error);
@@ -161,8 +210,8 @@ static void copy_framing(const RfsRecord *record, RfsExtent part)
     rfs_copy_overlap(part, rfs_bytes(footer, sizeof footer), RFS_HEADER_SIZE + record->size);
 }
 
-static bool add_pieces(RfsAssembly *assembly, const RfsRecord *record, RfsExtent part,
-                       GError **error)
+static bool add_fragments(RfsAssembly *assembly, const RfsRecord *record, RfsExtent part,
+                          GError **error)
 {
     uint64_t start = MAX(part.offset, RFS_HEADER_SIZE);
     uint64_t end = MIN(part.offset + part.size, RFS_HEADER_SIZE + record->size);
@@ -173,19 +222,20 @@ static bool add_pieces(RfsAssembly *assembly, const RfsRecord *record, RfsExtent
     if (!rfs_plan_find(record, &assembly->plans, error))
         return false;
 
-    RfsPieces pieces = {{assembly->plans.plan.pieces}, start - RFS_HEADER_SIZE, end - start};
+    RfsFragments fragments = {
+        {assembly->plans.plan.fragments}, start - RFS_HEADER_SIZE, end - start};
     uint8_t *target = part.target + (start - part.offset);
-    for (RfsPiece piece; rfs_pieces_next(&pieces, &piece); target += piece.size) {
-        RfsExtent range = {episode->payload_offset + piece.offset, piece.size, target};
+    for (RfsFragment fragment; rfs_fragments_next(&fragments, &fragment); target += fragment.size) {
+        RfsExtent range = {episode->payload_offset + fragment.offset, fragment.size, target};
 
-        if (piece.data)
-            memcpy(target, piece.data, piece.size);
-        else if (piece.offset + piece.size > episode->size)
+        if (fragment.data)
+            memcpy(target, fragment.data, fragment.size);
+        else if (fragment.offset + fragment.size > episode->size)
             return rfs_fail_malformed(error, &record->shard->index);
         else if (!rfs_assembly_add(assembly->parent, episode, range, error))
             return false;
     }
-    return !pieces.left || rfs_fail_malformed(error, &record->shard->index);
+    return !fragments.left || rfs_fail_malformed(error, &record->shard->index);
 }
 
 bool rfs_assembly_add(RfsAssembly *assembly, const RfsRecord *record, RfsExtent part,
@@ -195,7 +245,7 @@ bool rfs_assembly_add(RfsAssembly *assembly, const RfsRecord *record, RfsExtent 
     if (record->shard->parent) {
         assembly->parent = assembly->parent ? assembly->parent : g_new0(RfsAssembly, 1);
         copy_framing(record, part);
-        return add_pieces(assembly, record, part, error);
+        return add_fragments(assembly, record, part, error);
     }
     part.offset += record->offset;
     RFS_APPEND(assembly, extent, part);

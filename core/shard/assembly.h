@@ -1,6 +1,6 @@
 /* The records of a derived shard, such as the steps of episodes, lie in no file. Each has a saved
- * *plan*, which spells its payload as a row of pieces. A piece is either a range of the payload of
- * one record of the parent shard, or a few bytes of its own.
+ * *plan*, which spells its payload as a row of fragments. A fragment is either a range of the
+ * payload of one record of the parent shard, or a few bytes of its own.
  *
  * Otherwise a derived shard is like any other: its index has the offset that each frame would have
  * in a TFRecord file, and its checksum. So a step is verified by reading only that step. */
@@ -10,31 +10,32 @@
 
 /* Sections that only the index of a derived shard has. */
 enum {
-    RFS_SECTION_PLANS = 14,
+    RFS_SECTION_MATCHES = 13,
+    RFS_SECTION_PLANS,
     RFS_SECTION_FIRST_STEPS,
 };
 
 typedef struct {
-    uint64_t episode; /* its number in the parent shard */
-    RfsRange steps;   /* those of the episode that it holds, which leaves out any padding */
-    RfsBytes pieces;  /* of a damaged record, the cause as text */
+    uint64_t episode;   /* its number in the parent shard */
+    RfsRange steps;     /* those of the episode that it holds, which leaves out any padding */
+    RfsBytes fragments; /* of a damaged record, the cause as text */
 } RfsPlan;
 
 typedef struct {
     uint64_t size;
     const uint8_t *data; /* NULL for a range */
     uint64_t offset;
-} RfsPiece;
+} RfsFragment;
 
-void rfs_put_piece(GString *pieces, RfsPiece piece);
+void rfs_put_fragment(GString *fragments, RfsFragment fragment);
 
-/* Goes through the pieces that make up a range of a payload, cut to that range. */
+/* Goes through the fragments that make up a range of a payload, cut to that range. */
 typedef struct {
-    RfsParser pieces;
+    RfsParser fragments;
     uint64_t skipped, left; /* the start and the size of the range */
-} RfsPieces;
+} RfsFragments;
 
-bool rfs_pieces_next(RfsPieces *pieces, RfsPiece *piece);
+bool rfs_fragments_next(RfsFragments *fragments, RfsFragment *fragment);
 
 /* Start from a writer and zeros, and add the plan of each record in turn. */
 typedef struct {

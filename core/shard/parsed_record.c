@@ -4,7 +4,7 @@
 /* A shard of something else is not taken for Examples, even where a record happens to parse. */
 static bool is_decoded(const RfsShard *shard)
 {
-    return rfs_shard_has_examples(shard) || shard->decoder->message;
+    return shard->has_examples || shard->decoder->message;
 }
 
 void rfs_record_parse(const RfsRecord *record, const uint8_t *frame, RfsExample *example)

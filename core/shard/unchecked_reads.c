@@ -19,7 +19,7 @@ static bool find_place(Place *place, uint64_t offset, GError **error)
     if (shard->compression &&
         !rfs_saved_find(&shard->index, RFS_SECTION_SEEK_POINTS, offset, &page, error))
         return false;
-    *place = (Place){shard, page.first, MIN(page.next, shard->info.size), page.index};
+    *place = (Place){shard, page.first, MIN(page.next, shard->info->size), page.index};
     return offset < place->end || rfs_fail_malformed(error, &shard->index);
 }
 
@@ -31,7 +31,7 @@ static RfsSpanName name_of(const Place *place)
 static int open_on_disk(const Place *place)
 {
     RfsDiskCache *cache = place->shard->disk_cache;
-    return cache ? rfs_disk_cache_open(cache, name_of(place)) : -1;
+    return cache ? rfs_disk_cache_open(cache, name_of(place), place->shard->source) : -1;
 }
 
 static RfsBlock *keep_on_disk(const Place *place, RfsBlock *block)
@@ -68,8 +68,8 @@ static RfsBlock *load_span(void *data, GError **error)
         rfs_codec(shard->compression)->load_span(shard->source, rfs_block_bytes(seek_point), error);
     /* The last span of an index that was cut short goes on past its end. */
     if (span &&
-        (shard->info.flags & RFS_SHARD_CUT_SHORT ? span->size < place->end - place->start
-                                                 : span->size != place->end - place->start) &&
+        (shard->info->flags & RFS_SHARD_CUT_SHORT ? span->size < place->end - place->start
+                                                  : span->size != place->end - place->start) &&
         !rfs_fail_malformed(error, &shard->index))
         return NULL;
     return keep_on_disk(place, g_steal_pointer(&span));
@@ -105,9 +105,10 @@ typedef struct {
     RfsBlock *block;
     int fd;
     bool is_scan;
+    RfsBlock *held_place; /* see RfsCodec */
 } Holder;
 
-static void clear_holder(Holder *holder)
+static void release_block(Holder *holder)
 {
     if (holder->block && holder->is_scan)
         rfs_block_demote(holder->block);
@@ -117,16 +118,35 @@ static void clear_holder(Holder *holder)
     holder->fd = -1;
 }
 
+static void clear_holder(Holder *holder)
+{
+    release_block(holder);
+    g_clear_pointer(&holder->held_place, rfs_block_unref);
+}
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Holder, clear_holder)
+
+static void hold_place(Holder *holder)
+{
+    RfsShard *shard = holder->place.shard;
+    G_GNUC_UNUSED g_autoptr(RfsBlock) earlier = g_steal_pointer(&holder->held_place);
+    g_autoptr(RfsBlock) seek_point = rfs_saved_page(&shard->index, holder->place.seek_point, NULL);
+
+    if (seek_point)
+        holder->held_place =
+            rfs_codec(shard->compression)->hold_place(shard->source, rfs_block_bytes(seek_point));
+}
 
 static bool move_holder(Holder *holder, uint64_t offset, GError **error)
 {
     Place *place = &holder->place;
     RfsShard *shard = place->shard;
 
-    clear_holder(holder);
+    release_block(holder);
     if (!find_place(place, offset, error))
         return false;
+    if (shard->longest_run_up)
+        hold_place(holder);
     if (shard->disk_cache)
         holder->block = rfs_cache_find(shard->source->context->cache, key_of(place));
     return holder->block || (holder->fd = open_on_disk(place)) >= 0 ||

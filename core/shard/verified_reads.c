@@ -4,13 +4,14 @@
 #include "base/crc.h"
 #include "base/numbers.h"
 #include "shard/assembly.h"
+#include "shard/deferral.h"
 #include "shard/unchecked_reads.h"
 
-/* A larger frame is never held whole, but checked once and then trusted piece by piece. */
+/* A larger frame is never held whole, but checked once and then trusted portion by portion. */
 #define MAX_HELD_FRAME(context) CLAMP((context)->options.memory / 64, 256 * RFS_KIB, 16 * RFS_MIB)
-#define PIECE_SIZE (128 * RFS_KIB)
+#define PORTION_SIZE (128 * RFS_KIB)
 
-/* A smaller frame is cheaper to read again for its next piece than to keep. */
+/* A smaller frame is cheaper to read again for its next portion than to keep. */
 #define MIN_KEPT_FRAME (4 * RFS_KIB)
 
 /* The frames that one call holds at a time in order to give out parts of them. */
@@ -74,6 +75,8 @@ static bool may_try_again(const RfsRecord *record, int tries, GError **error)
                                 (RfsRange){origin.offset, origin.offset + origin.frame_size}))
         return true;
     rfs_count(context_of(record), RFS_COUNTER_CHECKSUM_FAILURES, 1);
+    if (record->shard->source->portable_path)
+        rfs_shard_refuse_as_other(rfs_shard_root(record->shard));
     return rfs_record_fail(record, "it has changed since it was indexed", error);
 }
 
@@ -107,52 +110,52 @@ static bool read_from_kept_frame(RfsSlice *slice, GError **error)
     if (!frame)
         return false;
     memcpy(slice->target, frame->data + slice->offset, slice->size);
-    if (!slice->has_later_piece && !slice->is_one_of_many)
+    if (!slice->has_later_portion && !slice->is_one_of_many)
         rfs_block_retire(frame);
     return true;
 }
 
-static bool read_piece(const RfsRecord *record, uint64_t offset, RfsBlock *buffer, RfsBytes *piece,
-                       GError **error)
+static bool read_portion(const RfsRecord *record, uint64_t offset, RfsBlock *buffer,
+                         RfsBytes *portion, GError **error)
 {
-    *piece = rfs_bytes(buffer->data, MIN(PIECE_SIZE, record->frame_size - offset));
-    return rfs_keep_going(error) && read_part(record, offset, piece->size, buffer->data, error);
+    *portion = rfs_bytes(buffer->data, MIN(PORTION_SIZE, record->frame_size - offset));
+    return rfs_keep_going(error) && read_part(record, offset, portion->size, buffer->data, error);
 }
 
-/* Goes through a large record, noting a checksum of each piece of its frame. */
-static bool check_pieces(const RfsRecord *record, RfsBlock *checksums, bool *is_intact,
-                         GError **error)
+/* Goes through a large record, noting a checksum of each portion of its frame. */
+static bool check_portions(const RfsRecord *record, RfsBlock *checksums, bool *is_intact,
+                           GError **error)
 {
-    g_autoptr(RfsBlock) buffer = rfs_block_new(context_of(record)->cache, PIECE_SIZE, error);
+    g_autoptr(RfsBlock) buffer = rfs_block_new(context_of(record)->cache, PORTION_SIZE, error);
     RfsRange range = checked_range(record);
     uint8_t header[RFS_MAX_HEADER_SIZE] = {0}, footer[RFS_MAX_FOOTER_SIZE] = {0};
     uint32_t crc = 0;
 
-    for (uint64_t offset = 0; offset < record->frame_size; offset += PIECE_SIZE) {
-        RfsBytes piece;
-        if (!buffer || !read_piece(record, offset, buffer, &piece, error))
+    for (uint64_t offset = 0; offset < record->frame_size; offset += PORTION_SIZE) {
+        RfsBytes portion;
+        if (!buffer || !read_portion(record, offset, buffer, &portion, error))
             return false;
-        rfs_store32(checksums->data + offset / PIECE_SIZE * 4, rfs_crc(0, piece));
-        rfs_copy_overlap((RfsExtent){0, sizeof header, header}, piece, offset);
-        rfs_copy_overlap((RfsExtent){range.end, sizeof footer, footer}, piece, offset);
+        rfs_store32(checksums->data + offset / PORTION_SIZE * 4, rfs_crc(0, portion));
+        rfs_copy_overlap((RfsExtent){0, sizeof header, header}, portion, offset);
+        rfs_copy_overlap((RfsExtent){range.end, sizeof footer, footer}, portion, offset);
 
-        uint64_t from = MAX(range.start, offset), to = MIN(range.end, offset + piece.size);
+        uint64_t from = MAX(range.start, offset), to = MIN(range.end, offset + portion.size);
         if (from < to)
-            crc = rfs_crc(crc, rfs_bytes(piece.data + (from - offset), to - from));
+            crc = rfs_crc(crc, rfs_bytes(portion.data + (from - offset), to - from));
     }
     *is_intact = framing_agrees(record, header, footer) && rfs_crc_mask(crc) == record->checksum;
     return true;
 }
 
-static RfsBlock *load_piece_checksums(void *data, GError **error)
+static RfsBlock *load_portion_checksums(void *data, GError **error)
 {
     const RfsRecord *record = data;
     g_autoptr(RfsBlock) checksums = rfs_block_new(
-        context_of(record)->cache, 4 * rfs_divide_up(record->frame_size, PIECE_SIZE), error);
+        context_of(record)->cache, 4 * rfs_divide_up(record->frame_size, PORTION_SIZE), error);
 
     for (int tries = 1; checksums; tries++) {
         bool is_intact;
-        if (!check_pieces(record, checksums, &is_intact, error))
+        if (!check_portions(record, checksums, &is_intact, error))
             break;
         if (is_intact)
             return g_steal_pointer(&checksums);
@@ -165,24 +168,24 @@ static RfsBlock *load_piece_checksums(void *data, GError **error)
 typedef struct {
     RfsRecord *record;
     uint64_t offset;
-} Piece;
+} Portion;
 
-static RfsBlock *load_piece(void *data, GError **error)
+static RfsBlock *load_portion(void *data, GError **error)
 {
-    static const RfsBlockKind piece_checksums = {load_piece_checksums, .is_costly = true};
-    RfsRecord *record = ((Piece *)data)->record;
-    uint64_t offset = ((Piece *)data)->offset;
-    g_autoptr(RfsBlock) checksums = get_block(&piece_checksums, record, error);
+    static const RfsBlockKind portion_checksums = {load_portion_checksums, .is_costly = true};
+    RfsRecord *record = ((Portion *)data)->record;
+    uint64_t offset = ((Portion *)data)->offset;
+    g_autoptr(RfsBlock) checksums = get_block(&portion_checksums, record, error);
     g_autoptr(RfsBlock) block =
         checksums ? rfs_block_new(context_of(record)->cache,
-                                  MIN(PIECE_SIZE, record->frame_size - offset), error)
+                                  MIN(PORTION_SIZE, record->frame_size - offset), error)
                   : NULL;
 
     for (int tries = 1; block; tries++) {
-        RfsBytes piece;
-        if (!read_piece(record, offset, block, &piece, error))
+        RfsBytes portion;
+        if (!read_portion(record, offset, block, &portion, error))
             break;
-        if (rfs_crc(0, piece) == rfs_load32(checksums->data + offset / PIECE_SIZE * 4))
+        if (rfs_crc(0, portion) == rfs_load32(checksums->data + offset / PORTION_SIZE * 4))
             return g_steal_pointer(&block);
         if (!may_try_again(record, tries, error))
             break;
@@ -190,10 +193,10 @@ static RfsBlock *load_piece(void *data, GError **error)
     return NULL;
 }
 
-/* The latest pieces stay cached, since the next read most likely begins in one of them. */
-static bool read_by_pieces(RfsSlice *slice, GError **error)
+/* The latest portions stay cached, since the next read most likely begins in one of them. */
+static bool read_by_portions(RfsSlice *slice, GError **error)
 {
-    static const RfsBlockKind pieces = {load_piece};
+    static const RfsBlockKind portions = {load_portion};
     RfsRecord *record = &slice->record;
     const RfsSource *source = record->shard->source;
 
@@ -203,16 +206,16 @@ static bool read_by_pieces(RfsSlice *slice, GError **error)
         return false;
     if (!rfs_source_is_verified(source))
         return true;
-    for (uint64_t offset = slice->offset - slice->offset % PIECE_SIZE;
-         offset < (uint64_t)slice->offset + slice->size; offset += PIECE_SIZE) {
-        RfsCacheKey key = {&pieces, record->shard->cache_owner, record->number, offset};
-        g_autoptr(RfsBlock) piece =
-            rfs_cache_get(source->context->cache, key, &(Piece){record, offset}, error);
-        if (!piece)
+    for (uint64_t offset = slice->offset - slice->offset % PORTION_SIZE;
+         offset < (uint64_t)slice->offset + slice->size; offset += PORTION_SIZE) {
+        RfsCacheKey key = {&portions, record->shard->cache_owner, record->number, offset};
+        g_autoptr(RfsBlock) portion =
+            rfs_cache_get(source->context->cache, key, &(Portion){record, offset}, error);
+        if (!portion)
             return false;
         rfs_copy_overlap((RfsExtent){slice->offset, slice->size, slice->target},
-                         rfs_block_bytes(piece), offset);
-        rfs_block_retire(piece);
+                         rfs_block_bytes(portion), offset);
+        rfs_block_retire(portion);
     }
     return true;
 }
@@ -262,7 +265,7 @@ static int compare_places(const void *first, const void *second)
 
 static bool is_worth_keeping(const RfsSlice *slice)
 {
-    return slice->is_one_of_many || ((slice->has_earlier_piece || slice->has_later_piece) &&
+    return slice->is_one_of_many || ((slice->has_earlier_portion || slice->has_later_portion) &&
                                      slice->record.frame_size > MIN_KEPT_FRAME);
 }
 
@@ -277,7 +280,7 @@ static bool read_singly(RfsSlice *slices, size_t *count, GError **error)
         if (!rfs_record_check(&slice->record, error))
             return false;
         if (!is_whole(slice) && rfs_record_is_large(&slice->record)) {
-            if (!read_by_pieces(slice, error))
+            if (!read_by_portions(slice, error))
                 return false;
         } else if (is_worth_keeping(slice)) {
             if (!read_from_kept_frame(slice, error))

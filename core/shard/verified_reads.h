@@ -12,8 +12,8 @@ typedef struct {
     uint32_t offset, size;
     uint8_t *target;
 
-    /* How this read relates to a longer one that was cut into pieces. */
-    bool has_earlier_piece, has_later_piece;
+    /* How this read relates to a longer one that was cut into portions. */
+    bool has_earlier_portion, has_later_portion;
     bool is_one_of_many; /* other values of the record are likely to be read soon */
     bool is_of_scan;     /* its neighbours in the shard are not likely to be read again soon */
 } RfsSlice;

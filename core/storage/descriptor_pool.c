@@ -10,13 +10,20 @@
 struct RfsSourcePool {
     RfsContext *context;
     RfsCatalogue *catalogue;
-    GHashTable *inner_folders;
+    RfsNeighbourhood neighbourhood;
 
     GMutex lock; /* guards the rest, and each source's idle list */
     GCond released, share_released;
     GQueue idle; /* most recently used first */
     uint64_t open_count;
+    char *last_folder; /* that rfs_pool_path_access() was asked about */
+    RfsPermission last_access;
 };
+
+static void free_inner_folder(void *folder)
+{
+    ((RfsInnerFolder *)folder)->free(folder);
+}
 
 RfsSourcePool *rfs_source_pool_new(RfsContext *context)
 {
@@ -24,7 +31,9 @@ RfsSourcePool *rfs_source_pool_new(RfsContext *context)
 
     pool->context = context;
     pool->catalogue = rfs_catalogue_new(context);
-    pool->inner_folders = rfs_inner_folders_new();
+    pool->neighbourhood.inner_folders =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_inner_folder);
+    g_mutex_init(&pool->neighbourhood.lock);
     g_mutex_init(&pool->lock);
     g_cond_init(&pool->released);
     g_cond_init(&pool->share_released);
@@ -33,11 +42,14 @@ RfsSourcePool *rfs_source_pool_new(RfsContext *context)
 
 void rfs_source_pool_free(RfsSourcePool *pool)
 {
-    g_hash_table_unref(pool->inner_folders);
+    g_hash_table_unref(pool->neighbourhood.inner_folders);
+    g_mutex_clear(&pool->neighbourhood.lock);
+    g_clear_error(&pool->neighbourhood.last_outage);
     g_cond_clear(&pool->share_released);
     g_cond_clear(&pool->released);
     g_mutex_clear(&pool->lock);
     rfs_catalogue_free(pool->catalogue);
+    g_free(pool->last_folder);
     g_free(pool);
 }
 
@@ -46,9 +58,9 @@ RfsCatalogue *rfs_source_pool_catalogue(const RfsSourcePool *pool)
     return pool->catalogue;
 }
 
-GHashTable *rfs_source_pool_inner_folders(const RfsSourcePool *pool)
+RfsNeighbourhood *rfs_source_pool_neighbourhood(RfsSourcePool *pool)
 {
-    return pool->inner_folders;
+    return &pool->neighbourhood;
 }
 
 RfsContext *rfs_source_pool_context(const RfsSourcePool *pool)
@@ -154,4 +166,29 @@ void rfs_descriptor_release(RfsDescriptor *descriptor)
     source->idle = g_slist_prepend(source->idle, descriptor);
     g_queue_push_head_link(&pool->idle, &descriptor->link);
     g_cond_signal(&pool->released);
+}
+
+static bool recall_access(RfsSourcePool *pool, const char *folder, RfsPermission *access)
+{
+    RFS_LOCK(&pool->lock);
+
+    *access = pool->last_access;
+    return g_strcmp0(folder, pool->last_folder) == 0;
+}
+
+RfsPermission rfs_pool_path_access(RfsSourcePool *pool, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    RfsPermission access;
+
+    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return rfs_path_access(path);
+    if (recall_access(pool, folder, &access))
+        return access;
+    access = rfs_path_access(path);
+
+    RFS_LOCK(&pool->lock);
+    g_free(pool->last_folder);
+    pool->last_folder = g_steal_pointer(&folder);
+    return pool->last_access = access;
 }

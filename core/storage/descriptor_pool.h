@@ -19,3 +19,6 @@ void rfs_descriptor_close(RfsDescriptor *descriptor);
 
 /* Those of a source that is about to be freed. */
 void rfs_discard_descriptors(RfsSource *source);
+
+/* rfs_path_access(), which is worked out once for a row of files in one folder. */
+RfsPermission rfs_pool_path_access(RfsSourcePool *pool, const char *path);

@@ -10,7 +10,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/vfs.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #define ADVICE_SIZE (128 * RFS_KIB)
@@ -126,23 +125,23 @@ static RfsDescriptor *acquire(RfsSource *source, uint64_t offset, uint64_t size,
     }
 }
 
-/* Fills all of `pieces`, which it may modify. */
-static bool read_pieces(RfsDescriptor *descriptor, struct iovec *pieces, int count, uint64_t offset,
-                        GError **error)
+/* Fills all of `portions`, which it may modify. */
+static bool read_portions(RfsDescriptor *descriptor, struct iovec *portions, int count,
+                          uint64_t offset, GError **error)
 {
     RfsSource *source = descriptor->source;
     RfsContext *context = source->context;
 
     for (size_t done = 0;; offset += done) {
-        for (; count && done >= pieces->iov_len; count--)
-            done -= pieces++->iov_len;
+        for (; count && done >= portions->iov_len; count--)
+            done -= portions++->iov_len;
         if (!count)
             break;
-        pieces->iov_base = (uint8_t *)pieces->iov_base + done;
-        pieces->iov_len -= done;
+        portions->iov_base = (uint8_t *)portions->iov_base + done;
+        portions->iov_len -= done;
 
         ssize_t result = TEMP_FAILURE_RETRY(
-            context->options.preadv(descriptor->fd, pieces, count, (off_t)offset));
+            context->options.preadv(descriptor->fd, portions, count, (off_t)offset));
         if (result < 0)
             return rfs_fail_system(error, RFS_ERROR_IO, "cannot read %s", source->path);
         if (result == 0)
@@ -167,21 +166,21 @@ static bool read_adjacent(RfsDescriptor *descriptor, const RfsExtent *extents, s
                           GError **error)
 {
     for (size_t next = 0; next < count;) {
-        struct iovec pieces[IOV_MAX];
+        struct iovec portions[IOV_MAX];
         uint64_t offset = extents[next].offset;
         int used = 0;
 
         for (const uint8_t *end = NULL; next < count; next++) {
             const RfsExtent *extent = &extents[next];
             if (used && extent->target == end)
-                pieces[used - 1].iov_len += extent->size;
+                portions[used - 1].iov_len += extent->size;
             else if (used < IOV_MAX)
-                pieces[used++] = (struct iovec){extent->target, extent->size};
+                portions[used++] = (struct iovec){extent->target, extent->size};
             else
                 break;
             end = extent->target + extent->size;
         }
-        if (!read_pieces(descriptor, pieces, used, offset, error))
+        if (!read_portions(descriptor, portions, used, offset, error))
             return false;
     }
     return true;
@@ -194,7 +193,8 @@ static bool read_sieved(RfsContext *context, RfsDescriptor *descriptor, const Rf
     g_autoptr(RfsBlock) span =
         rfs_block_new(context->cache, rfs_furthest_end(extents, count) - start, error);
 
-    if (!span || !read_pieces(descriptor, &(struct iovec){span->data, span->size}, 1, start, error))
+    if (!span ||
+        !read_portions(descriptor, &(struct iovec){span->data, span->size}, 1, start, error))
         return false;
     for (size_t i = 0; i < count; i++)
         memcpy(extents[i].target, span->data + (extents[i].offset - start), extents[i].size);
@@ -236,7 +236,7 @@ static bool advise(RfsSource *source, uint64_t offset, uint64_t size)
         return true; /* it has the end, and so most likely the rest */
     if (errno != EAGAIN)
         return false;
-    /* The kernel cuts each piece of advice down to about its own readahead. */
+    /* The kernel cuts each portion of advice down to about its own readahead. */
     for (uint64_t done = 0; done < size; done += ADVICE_SIZE)
         posix_fadvise(descriptor->fd, (off_t)(offset + done), (off_t)MIN(size - done, ADVICE_SIZE),
                       POSIX_FADV_WILLNEED);
@@ -259,8 +259,6 @@ static const RfsStorage local = {read_extents,
 
 RfsSource *rfs_source_new(RfsSourcePool *pool, const char *path, const struct stat *status)
 {
-    /* An access list can deny people whom the mode seems to let in. */
-    bool has_acl = getxattr(path, "system.posix_acl_access", NULL, 0) > 0;
     RfsSource *source = g_new(RfsSource, 1);
 
     *source = (RfsSource){
@@ -272,8 +270,7 @@ RfsSource *rfs_source_new(RfsSourcePool *pool, const char *path, const struct st
         .mtime = nanoseconds(status->st_mtim),
         .ctime = nanoseconds(status->st_ctim),
         .inode = has_lasting_inodes(path) ? status->st_ino : 0,
-        .readers = has_acl ? 0 : status->st_mode & (S_IRGRP | S_IROTH),
-        .group = status->st_gid,
+        .access = rfs_access_meet(rfs_file_access(path, status), rfs_pool_path_access(pool, path)),
     };
     return source;
 }

@@ -1,4 +1,6 @@
-#include "storage/member_files.h"
+/* Members of archives as sources. Each is a range of another source, and shares its descriptors,
+ * its times and its costs. */
+#include "storage/source.h"
 
 typedef struct {
     RfsSource source;
@@ -58,9 +60,10 @@ RfsSource *rfs_source_new_member(const RfsArchiveMember *member, const char *pat
         .mtime = archive->mtime,
         .ctime = archive->ctime,
         .inode = archive->inode,
-        .readers = archive->readers,
-        .group = archive->group,
+        .access = archive->access,
         .member = &file->member,
     };
+    if (archive->portable_path)
+        file->source.portable_path = file->source.path + (archive->portable_path - archive->path);
     return &file->source;
 }

@@ -5,19 +5,9 @@
 #include "remote/ranges.h"
 #include "remote/url.h"
 
-static void free_inner_folder(void *folder)
-{
-    ((RfsInnerFolder *)folder)->free(folder);
-}
-
-GHashTable *rfs_inner_folders_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_inner_folder);
-}
-
 RfsInnerFolder *rfs_add_inner_folder(RfsSourcePool *pool, RfsInnerFolder *folder)
 {
-    GHashTable *folders = rfs_source_pool_inner_folders(pool);
+    GHashTable *folders = rfs_source_pool_neighbourhood(pool)->inner_folders;
     RfsInnerFolder *known = g_hash_table_lookup(folders, folder->path);
 
     if (known)
@@ -34,20 +24,15 @@ static RfsInnerFolder *inner_folder_of(RfsSourcePool *pool, const char *path)
     RfsInnerFolder *folder;
     char *slash;
 
-    while (!(folder = g_hash_table_lookup(rfs_source_pool_inner_folders(pool), above)) &&
+    while (!(folder =
+                 g_hash_table_lookup(rfs_source_pool_neighbourhood(pool)->inner_folders, above)) &&
            (slash = strrchr(above, '/')))
         *slash = '\0';
     return folder;
 }
 
-bool rfs_is_in_archive(RfsSourcePool *pool, const char *path)
+static void add_names_inside(GPtrArray *names, const RfsInnerFolder *inner, const char *folder)
 {
-    return inner_folder_of(pool, path);
-}
-
-static GPtrArray *names_inside(const RfsInnerFolder *inner, const char *folder)
-{
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     GHashTableIter files;
 
     g_hash_table_iter_init(&files, inner->files);
@@ -56,7 +41,38 @@ static GPtrArray *names_inside(const RfsInnerFolder *inner, const char *folder)
         if (rfs_eat(&name, folder) && rfs_eat(&name, "/") && !strchr(name, '/'))
             g_ptr_array_add(names, g_strdup(name));
     }
-    return names;
+}
+
+/* A file that is withheld, too large or no text is that for everyone, and is no outage. */
+static void note_failure(RfsSourcePool *pool, const GError *error)
+{
+    RfsNeighbourhood *neighbourhood = rfs_source_pool_neighbourhood(pool);
+    RFS_LOCK(&neighbourhood->lock);
+
+    if (error->code != RFS_ERROR_IO && error->code != RFS_ERROR_CANCELLED)
+        return;
+    g_clear_error(&neighbourhood->last_outage);
+    neighbourhood->last_outage = g_error_copy(error);
+    neighbourhood->outage_count++;
+}
+
+unsigned rfs_outage_count(RfsSourcePool *pool)
+{
+    RfsNeighbourhood *neighbourhood = rfs_source_pool_neighbourhood(pool);
+    RFS_LOCK(&neighbourhood->lock);
+
+    return neighbourhood->outage_count;
+}
+
+bool rfs_check_no_outage(RfsSourcePool *pool, unsigned count_before, GError **error)
+{
+    RfsNeighbourhood *neighbourhood = rfs_source_pool_neighbourhood(pool);
+    RFS_LOCK(&neighbourhood->lock);
+
+    return neighbourhood->outage_count == count_before ||
+           rfs_fail(error, neighbourhood->last_outage->code,
+                    "%s; the files beside the shards say what their records mean, so try again",
+                    neighbourhood->last_outage->message);
 }
 
 static const GPtrArray *objects_in(RfsSourcePool *pool, const char *folder)
@@ -65,26 +81,30 @@ static const GPtrArray *objects_in(RfsSourcePool *pool, const char *folder)
     const GPtrArray *objects =
         rfs_catalogue_folder(rfs_source_pool_catalogue(pool), folder, &error);
 
-    if (!objects)
+    if (!objects) {
         g_message("warning: %s", error->message);
+        note_failure(pool, error);
+    }
     return objects;
 }
 
 GPtrArray *rfs_names_in(RfsSourcePool *pool, const char *folder)
 {
     const RfsInnerFolder *inner = inner_folder_of(pool, folder);
-
-    if (inner)
-        return names_inside(inner, folder);
-
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    const GPtrArray *objects = rfs_is_url(folder) ? objects_in(pool, folder) : NULL;
-    g_autoptr(GDir) entries = rfs_is_url(folder) ? NULL : g_dir_open(folder, 0, NULL);
 
-    for (unsigned i = 0; objects && i < objects->len; i++)
-        g_ptr_array_add(names, g_path_get_basename(((const RfsObject *)objects->pdata[i])->path));
-    for (const char *name; entries && (name = g_dir_read_name(entries));)
-        g_ptr_array_add(names, g_strdup(name));
+    if (inner) {
+        add_names_inside(names, inner, folder);
+    } else if (rfs_is_url(folder)) {
+        const GPtrArray *objects = objects_in(pool, folder);
+        for (unsigned i = 0; objects && i < objects->len; i++)
+            g_ptr_array_add(names,
+                            g_path_get_basename(((const RfsObject *)objects->pdata[i])->path));
+    } else {
+        g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+        for (const char *name; entries && (name = g_dir_read_name(entries));)
+            g_ptr_array_add(names, g_strdup(name));
+    }
     return names;
 }
 
@@ -117,7 +137,7 @@ static char *download(RfsSourcePool *pool, const char *url, GError **error)
     return content ? rfs_decode_text(content->str, content->len, object->path, error) : NULL;
 }
 
-char *rfs_read_side_file(RfsSourcePool *pool, const char *path, GError **error)
+static char *read_text(RfsSourcePool *pool, const char *path, GError **error)
 {
     RfsInnerFolder *inner = inner_folder_of(pool, path);
     size_t size;
@@ -131,4 +151,16 @@ char *rfs_read_side_file(RfsSourcePool *pool, const char *path, GError **error)
 
     g_autofree char *content = rfs_read_small_file(path, &size, error);
     return content ? rfs_decode_text(content, size, path, error) : NULL;
+}
+
+char *rfs_read_side_file(RfsSourcePool *pool, const char *path, GError **error)
+{
+    GError *cause = NULL;
+    char *text = read_text(pool, path, &cause);
+
+    if (!text) {
+        note_failure(pool, cause);
+        g_propagate_error(error, cause);
+    }
+    return text;
 }

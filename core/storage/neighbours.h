@@ -11,10 +11,15 @@ GPtrArray *rfs_names_in(RfsSourcePool *pool, const char *folder);
 RfsObject *rfs_find_object(RfsSourcePool *pool, const char *url);
 
 bool rfs_is_file(RfsSourcePool *pool, const char *path);
-bool rfs_is_in_archive(RfsSourcePool *pool, const char *path);
 
 /* rfs_read_text() for a file that describes data, which is refused past the limit for such. */
 char *rfs_read_side_file(RfsSourcePool *pool, const char *path, GError **error);
+
+/* Data can be read without its side files, but then means something else. So an *outage*, in which
+ * a disk or a server fails to answer, must not pass for a file that is absent or broken. Whoever
+ * acts on the functions above takes the count before, and checks it after. */
+unsigned rfs_outage_count(RfsSourcePool *pool);
+RFS_MUST_USE bool rfs_check_no_outage(RfsSourcePool *pool, unsigned count_before, GError **error);
 
 /* The files inside a file: the start of an archive's own struct. */
 typedef struct RfsInnerFolder {
@@ -23,9 +28,6 @@ typedef struct RfsInnerFolder {
     GString *(*read)(struct RfsInnerFolder *folder, const char *path, GError **error);
     void (*free)(struct RfsInnerFolder *folder);
 } RfsInnerFolder;
-
-/* For the pool, which owns the folders through this table. */
-GHashTable *rfs_inner_folders_new(void);
 
 /* From then on, the functions above look there for all that is below its path. If the pool has one
  * at that path, this frees `folder` and returns that. Not thread-safe. */

@@ -2,6 +2,7 @@
 
 #include "base/cancel.h"
 #include "base/limits.h"
+#include "storage/downloads.h"
 #include "storage/extents.h"
 
 #define MAX_IN_FLIGHT 16
@@ -104,6 +105,7 @@ static bool read_some(Pipeline *pipeline, RfsExtent *rest, GError **error)
         g_propagate_error(error, g_error_copy(part->error));
         return false;
     }
+    rfs_keep_download(pipeline->source, part->offset, rfs_block_bytes(part->block));
 
     size_t skipped = rest->offset - part->offset,
            size = MIN(rest->size, part->block->size - skipped);

@@ -3,26 +3,27 @@
 #include "base/limits.h"
 #include "remote/ranges.h"
 #include "storage/descriptor_pool.h"
+#include "storage/downloads.h"
 #include "storage/extents.h"
 
 typedef struct {
     const RfsExtent *extents;
     size_t count;
-    size_t first_open; /* none before it reaches as far as the last piece did */
+    size_t first_open; /* none before it reaches as far as the last portion did */
 } Request;
 
-static void scatter(void *data, uint64_t offset, RfsBytes piece)
+static void scatter(void *data, uint64_t offset, RfsBytes portion)
 {
     Request *request = data;
     const RfsExtent *extents = request->extents;
-    uint64_t end = offset + piece.size;
+    uint64_t end = offset + portion.size;
 
     if (offset == extents->offset) /* which may be a retry */
         request->first_open = 0;
     for (size_t i = request->first_open; i < request->count && extents[i].offset < end; i++) {
         uint64_t from = MAX(offset, extents[i].offset), to = MIN(end, rfs_extent_end(&extents[i]));
         if (from < to)
-            memcpy(extents[i].target + (from - extents[i].offset), piece.data + (from - offset),
+            memcpy(extents[i].target + (from - extents[i].offset), portion.data + (from - offset),
                    to - from);
         request->first_open += i == request->first_open && rfs_extent_end(&extents[i]) <= end;
     }
@@ -64,8 +65,10 @@ static size_t count_together(const RfsSource *source, const RfsExtent *extents, 
 
 static bool read_extents(RfsSource *source, RfsExtent *extents, size_t count, GError **error)
 {
-    g_autoptr(GArray) requests = g_array_new(false, false, sizeof(Request));
+    if (rfs_read_kept_download(source, extents, count))
+        return true;
 
+    g_autoptr(GArray) requests = g_array_new(false, false, sizeof(Request));
     for (size_t run; count; extents += run, count -= run) {
         Request request = {extents, run = count_together(source, extents, count)};
         g_array_append_val(requests, request);
@@ -90,7 +93,7 @@ RfsSource *rfs_source_new_remote(RfsSourcePool *pool, RfsObject *object)
         g_strdup(object->path),
         object->size,
         .mtime = CLAMP(object->mtime, 0, INT64_MAX / 1000000000) * 1000000000,
-        .readers = object->is_private && !context->options.share ? 0 : S_IRGRP | S_IROTH,
+        .access = {object->is_private && !context->options.share ? 0 : RFS_EVERYBODY},
     };
     return source;
 }

@@ -3,8 +3,6 @@
 #include "base/crc.h"
 #include "storage/descriptor_pool.h"
 
-#include <unistd.h>
-
 void rfs_source_free(RfsSource *source)
 {
     rfs_discard_descriptors(source);
@@ -64,7 +62,5 @@ bool rfs_source_await_growth(RfsSource *source)
 
 void rfs_share_like(int fd, const RfsSource *source)
 {
-    if (source->readers == (S_IRGRP | S_IROTH) ||
-        (source->readers == S_IRGRP && fchown(fd, (uid_t)-1, source->group) == 0))
-        fchmod(fd, S_IRUSR | S_IWUSR | source->readers);
+    rfs_grant_access(fd, source->access, source->context->options.umask);
 }

@@ -5,8 +5,7 @@
 #include "base/context.h"
 #include "base/digest.h"
 #include "remote/catalogue.h"
-
-#include <sys/stat.h>
+#include "storage/access.h"
 
 typedef struct RfsSourcePool RfsSourcePool;
 
@@ -17,11 +16,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsSourcePool, rfs_source_pool_free)
 RfsContext *rfs_source_pool_context(const RfsSourcePool *pool);
 RfsCatalogue *rfs_source_pool_catalogue(const RfsSourcePool *pool);
 
-/* The table of neighbours.h. */
-GHashTable *rfs_source_pool_inner_folders(const RfsSourcePool *pool);
+/* What the pool holds for neighbours.h. */
+typedef struct {
+    GHashTable *inner_folders;
+    GMutex lock; /* guards the rest */
+    unsigned outage_count;
+    GError *last_outage;
+} RfsNeighbourhood;
+
+RfsNeighbourhood *rfs_source_pool_neighbourhood(RfsSourcePool *pool);
 
 typedef struct RfsStorage RfsStorage;
 typedef struct RfsSource RfsSource;
+typedef struct RfsDownloads RfsDownloads;
 
 /* Where a member of an archive is, and what the archive says of it. */
 typedef struct {
@@ -49,9 +56,16 @@ struct RfsSource {
     uint64_t size;
     int64_t mtime, ctime;
     uint64_t inode; /* 0 where the number may differ in the next mount of the storage */
-    mode_t readers; /* S_IRGRP and S_IROTH, where they really grant reading */
-    gid_t group;
+    RfsPermission access;
     const RfsArchiveMember *member; /* NULL unless it is in an archive */
+
+    /* For a published index, which knows a file by this end of its path and not by its times. */
+    const char *portable_path;
+
+    /* See downloads.h. */
+    RfsDownloads *downloads;
+    uint64_t kept_at;
+    _Atomic uint64_t kept_size;
 
     uint32_t ends_crc;      /* of what rfs_source_read_ends() gave; 0 before that */
     _Atomic bool has_grown; /* then its times say nothing, and only checksums can show a change */
@@ -63,6 +77,10 @@ struct RfsSource {
 
 RfsSource *rfs_source_new(RfsSourcePool *pool, const char *path, const struct stat *status);
 RfsSource *rfs_source_new_remote(RfsSourcePool *pool, RfsObject *object);
+
+/* What `member` points to is borrowed. */
+RfsSource *rfs_source_new_member(const RfsArchiveMember *member, const char *path, uint64_t size);
+
 void rfs_source_free(RfsSource *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsSource, rfs_source_free)
 
@@ -141,6 +159,5 @@ bool rfs_source_is_newer_than(const RfsSource *source, int64_t age);
 /* Returns `has_grown`, after watching the file for what is left of RFS_WRITER_PAUSE. */
 bool rfs_source_await_growth(RfsSource *source);
 
-/* For a private file of ours that holds some of the source's data. It stays private unless it can
- * be given the source's own group, or everybody may read the source. */
+/* For a private file of ours that holds some of the source's data. See rfs_grant_access(). */
 void rfs_share_like(int fd, const RfsSource *source);

@@ -6,7 +6,7 @@
 #define FILL_SIZE (512 * RFS_KIB)
 
 /* A block is filled from RFS_STREAM_MAX_PEEK on. The room before that takes the unread tail of the
- * other buffer, so that a peek across the seam is still one piece. */
+ * other buffer, so that a peek across the seam is still contiguous. */
 typedef struct {
     RfsBlock *block;
     uint64_t offset;

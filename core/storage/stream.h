@@ -7,7 +7,7 @@
 #include "base/context.h"
 #include "base/limits.h"
 
-/* The most that one peek can be asked to return in one piece. */
+/* The most that one peek can be asked to return at once. */
 #define RFS_STREAM_MAX_PEEK (256 * RFS_KIB)
 
 typedef struct RfsStream RfsStream;
@@ -25,7 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsStream, rfs_stream_free)
  * are valid until the next call. */
 RfsBytes rfs_stream_peek(RfsStream *stream, uint64_t offset, size_t size);
 
-/* The next piece of the line at `offset`. Only its last piece ends in a newline, if any does. */
+/* The next portion of the line at `offset`. Only its last portion ends in a newline, if any does.
+ */
 RfsBytes rfs_stream_peek_line(RfsStream *stream, uint64_t offset);
 
 /* Goes through `size` bytes, or to the end of the stream, and returns how many there were. Unless

@@ -2,9 +2,9 @@
 
 #include "base/bytes_table.h"
 #include "base/text.h"
-#include "format/json_string.h"
 #include "parquet/leaf_columns.h"
 #include "present/value_text.h"
+#include "syntax/json_layout.h"
 
 #include <math.h>
 
@@ -27,7 +27,7 @@ static bool has_counts(const RfsSchema *schema, const RfsKey *key)
 {
     RfsKind kind = rfs_key_kind(key);
     return kind == RFS_KIND_INT64 || kind == RFS_KIND_UINT64 ||
-           (kind == RFS_KIND_BYTES && rfs_key_is_text(schema, key));
+           (kind == RFS_KIND_BYTES && (key->stats.is_string || rfs_key_is_text(schema, key)));
 }
 
 static uint64_t counts_size_of(uint64_t distinct, uint64_t longest)
@@ -108,6 +108,12 @@ static void add_value(RfsKeySummary *summary, RfsKind kind, const RfsValue *valu
 {
     if (kind != RFS_KIND_BYTES)
         add_number(summary, kind, value, copies);
+    /* Of a key that is declared as a string, only its values can show that it is no text. */
+    if (kind == RFS_KIND_BYTES && !summary->has_too_many && value->bytes.size <= MAX_COUNTED_TEXT &&
+        !rfs_is_text(value->bytes)) {
+        summary->has_too_many = true;
+        rfs_key_summary_clear(summary);
+    }
     if (!summary->has_too_many)
         count_value(summary, rfs_label_of(kind, value), copies);
 }
@@ -183,12 +189,10 @@ void rfs_key_summary_take(RfsKeySummary *summary, RfsParser *values, uint64_t co
 static void put_number(GString *out, const char *name, RfsKind kind, RfsValue value,
                        const RfsSchema *schema)
 {
-    g_string_append_printf(out, ", \"%s\": ", name);
+    rfs_json_member(out, RFS_JSON_INLINE, name, kind ? "" : "null");
     if (kind)
         rfs_put_json_value(&(RfsSpool){out}, NULL, kind, value,
                            (RfsJsonStyle){.nan_as_null = schema->nan_as_null});
-    else
-        rfs_put_text(out, "null");
 }
 
 static RfsValue value_of(RfsKind kind, const Count *count)
@@ -213,7 +217,7 @@ static void put_counts(GString *out, GHashTable *table, RfsKind kind)
     if (table)
         rfs_bytes_table_list(table, counts);
     g_ptr_array_sort_with_data(counts, compare_counts, GUINT_TO_POINTER(kind));
-    rfs_put_text(out, ", \"counts\": {");
+    rfs_json_member(out, RFS_JSON_INLINE, "counts", "{");
     for (unsigned i = 0; i < counts->len; i++) {
         const Count *count = counts->pdata[i];
 
@@ -230,15 +234,16 @@ static void put_counts(GString *out, GHashTable *table, RfsKind kind)
 void rfs_put_key_summary(GString *out, const RfsKeySummary *summary, const RfsSchema *schema,
                          const RfsKey *key)
 {
-    rfs_put_decimal(g_string_append(out, "{\"records\": "), summary->records, 0);
-    rfs_put_decimal(g_string_append(out, ", \"values\": "), summary->values, 0);
+    rfs_put_text(out, "{");
+    rfs_json_count_member(out, RFS_JSON_INLINE, "records", summary->records);
+    rfs_json_count_member(out, RFS_JSON_INLINE, "values", summary->values);
     if ((key->stats.kinds | key->stats.step_kinds) >> RFS_KIND_FLOAT) {
         RfsValue mean = {.precise = (double)(summary->sum / (long double)MAX(summary->numbers, 1))};
 
         put_number(out, "min", summary->least.kind, summary->least.value, schema);
         put_number(out, "max", summary->most.kind, summary->most.value, schema);
         put_number(out, "mean", summary->numbers ? RFS_KIND_DOUBLE : RFS_KIND_NONE, mean, schema);
-        rfs_put_decimal(g_string_append(out, ", \"nan\": "), summary->nans, 0);
+        rfs_json_count_member(out, RFS_JSON_INLINE, "nan", summary->nans);
     }
     if (has_counts(schema, key) && !summary->has_too_many)
         put_counts(out, summary->counts, rfs_key_kind(key));

@@ -1,9 +1,10 @@
 #include "summary/summary.h"
 
 #include "base/text.h"
-#include "format/json_string.h"
 #include "parquet/leaf_columns.h"
 #include "summary/totals.h"
+#include "syntax/json_layout.h"
+#include "view/view_shards.h"
 #include "view/walk.h"
 
 #define VERSION 1 /* of the JSON; raise it whenever that changes */
@@ -61,21 +62,21 @@ static bool put_summary(GString *out, const RfsContents *contents, GError **erro
     const RfsSchema *schema = contents->view->collection->schema;
     g_auto(RfsViewTotals) totals = {0};
     g_autoptr(GString) name = g_string_new(NULL);
-    const char *separator = "\n    ";
 
     if (!rfs_add_up(&totals, contents, error))
         return false;
-    rfs_put_decimal(g_string_append(out, "{\n  \"count\": "), contents->view->count, 0);
+    rfs_put_text(out, "{");
+    rfs_json_count_member(out, RFS_JSON_OUTER, "count", contents->view->count);
     if (totals.damaged)
-        rfs_put_decimal(g_string_append(out, ",\n  \"damaged\": "), totals.damaged, 0);
-    rfs_put_text(out, ",\n  \"features\": {");
+        rfs_json_count_member(out, RFS_JSON_OUTER, "damaged", totals.damaged);
+    rfs_json_member(out, RFS_JSON_OUTER, "features", "{");
     for (size_t i = 0; i < schema->key_count; i++) {
         if (!rfs_view_shows(contents->view, &schema->keys[i]))
             continue;
         rfs_put_column_name(g_string_truncate(name, 0), schema, &schema->keys[i]);
-        rfs_put_json_string(g_string_append(out, separator), rfs_bytes_of_string(name));
+        rfs_json_start_item(out, RFS_JSON_INNER);
+        rfs_put_json_string(out, rfs_bytes_of_string(name));
         rfs_put_key_summary(g_string_append(out, ": "), &totals.keys[i], schema, &schema->keys[i]);
-        separator = ",\n    ";
     }
     rfs_put_text(out, "\n  }\n}\n");
     return true;
@@ -99,13 +100,20 @@ static bool find_name(const RfsContents *contents, RfsDigest *name, GError **err
     g_auto(RfsWalk) walk = rfs_walk(contents->ascending, contents->ascending->count);
     g_autoptr(GString) recipe = g_string_new("summary");
     g_autoptr(GChecksum) checksum = rfs_digest_begin();
+    g_autoptr(GPtrArray) shards = view->collection->is_lazy
+                                      ? rfs_view_shards(contents->view, error)
+                                      : g_ptr_array_ref(view->collection->shards);
 
+    if (!shards || !rfs_collection_index(view->collection, shards, error))
+        return false;
     rfs_put_varint(recipe, VERSION << 1 | schema->nan_as_null);
-    rfs_put_collection_recipe(recipe, view->collection);
+    rfs_put_shards_recipe(recipe, shards);
     rfs_put_sized(recipe, view->kept ? view->kept->identity : (RfsBytes){0});
     rfs_put_digest(recipe, &schema->decoder->lessons);
     for (size_t i = 0; i < schema->key_count; i++)
-        rfs_put_varint(recipe, rfs_key_is_text(schema, &schema->keys[i]));
+        rfs_put_varint(recipe, rfs_key_is_text(schema, &schema->keys[i]) |
+                                   schema->keys[i].stats.is_declared << 1 |
+                                   schema->keys[i].stats.is_string << 2);
     for (uint64_t place = 0, number, last = 0; place < walk.end; place++) {
         if (!rfs_copies_at(contents, place))
             continue;
@@ -128,7 +136,7 @@ RfsBlock *rfs_summarize(RfsView *view, GError **error)
 {
     const RfsCollection *collection = view->collection;
     g_auto(RfsContents) contents = {0};
-    RfsSaved saved = {collection->store, &collection->all_sources, .build = build,
+    RfsSaved saved = {collection->index_folder, &collection->all_sources, .build = build,
                       .data = &contents};
 
     if (!find_contents(&contents, view, error))

@@ -111,7 +111,7 @@ static bool holds(const RfsDtypeInfo *info, __int128_t integer)
     return integer >= least && integer < least + span;
 }
 
-bool rfs_cast(RfsDtype from, const void *element, RfsDtype to, void *target, GError **error)
+static bool cast_one(RfsDtype from, const void *element, RfsDtype to, void *target, GError **error)
 {
     const RfsDtypeInfo *info = &rfs_dtypes[to];
     Number number = load(from, element);
@@ -141,4 +141,36 @@ bool rfs_cast(RfsDtype from, const void *element, RfsDtype to, void *target, GEr
     memcpy(target, &value, info->size);
     return fits || rfs_fail(error, RFS_ERROR_DAMAGE, "%s cannot hold the value %.10g", info->name,
                             number.real);
+}
+
+/* For token ids. Returns whether all fit. The caller's constant `size` makes the loop simple. */
+static inline bool narrow_all(const uint8_t *elements, size_t size, bool is_signed, uint8_t *target,
+                              size_t count)
+{
+    uint64_t bias = is_signed ? (uint64_t)1 << (8 * size - 1) : 0, all_bits = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits = rfs_load64(elements + 8 * i);
+
+        all_bits |= bits + bias;
+        memcpy(target + size * i, &bits, size);
+    }
+    return !(all_bits >> 8 * size);
+}
+
+bool rfs_cast_all(RfsDtype from, const uint8_t *elements, RfsDtype to, uint8_t *target,
+                  size_t count, GError **error)
+{
+    const RfsDtypeInfo *info = &rfs_dtypes[to];
+    bool is_signed = info->letter == 'i';
+
+    if (from == RFS_DTYPE_INT64 && (is_signed || info->letter == 'u') &&
+        ((info->size == 2 && narrow_all(elements, 2, is_signed, target, count)) ||
+         (info->size == 4 && narrow_all(elements, 4, is_signed, target, count))))
+        return true;
+    for (size_t i = 0; i < count; i++)
+        if (!cast_one(from, elements + i * rfs_dtypes[from].size, to, target + i * info->size,
+                      error))
+            return false;
+    return true;
 }

@@ -48,8 +48,8 @@ static inline RfsDtype rfs_dtype_shown(RfsDtype dtype)
     return dtype == RFS_DTYPE_BFLOAT16 ? RFS_DTYPE_FLOAT32 : dtype;
 }
 
-/* Casts one element, which must not be complex. Casting a float to a float rounds to nearest.
- * Casting a float to an integer truncates it. The cast fails if the result does not fit. Between
- * int64 and uint64 it just copies the bits, as TFDS does. */
-RFS_MUST_USE bool rfs_cast(RfsDtype from, const void *element, RfsDtype to, void *target,
-                           GError **error);
+/* The elements must not be complex. Casting a float to a float rounds to nearest. Casting a float
+ * to an integer truncates it. The cast fails if a result does not fit. Between int64 and uint64 it
+ * just copies the bits, as TFDS does. */
+RFS_MUST_USE bool rfs_cast_all(RfsDtype from, const uint8_t *elements, RfsDtype to, uint8_t *target,
+                               size_t count, GError **error);

@@ -32,16 +32,16 @@ static bool fail_length(const RfsElements *elements, const char *how, GError **e
 static bool read_numbers(RfsElements *elements, uint8_t *target, size_t count, GError **error)
 {
     RfsDtype from = rfs_dtype_of_kind(elements->values.kind), to = elements->tensor->form.dtype;
+    uint8_t batch[BATCH * sizeof(uint64_t)];
 
-    for (; count; count--, target += rfs_dtypes[to].size) {
-        RfsValue value = {0};
-
-        rfs_values_next(&elements->values, &value);
-        if (from == to && rfs_dtypes[to].size == 8)
-            rfs_store64(target, value.natural);
-        else if (from == to)
-            rfs_store32(target, (uint32_t)value.natural);
-        else if (!rfs_cast(from, &value, to, target, error))
+    if (from == to) {
+        rfs_values_take_numbers(&elements->values, target, count);
+        return true;
+    }
+    for (size_t some; count; count -= some, target += some * rfs_dtypes[to].size) {
+        some = MIN(count, BATCH);
+        rfs_values_take_numbers(&elements->values, batch, some);
+        if (!rfs_cast_all(from, batch, to, target, some, error))
             return false;
     }
     return true;
@@ -122,11 +122,10 @@ bool rfs_elements_read(RfsElements *elements, RfsDtype dtype, uint8_t *target, u
         return read_stored(elements, target, count, error);
     for (size_t some; count; count -= some) {
         some = MIN(count, BATCH);
-        if (!read_stored(elements, batch, some, error))
+        if (!read_stored(elements, batch, some, error) ||
+            (target && !rfs_cast_all(stored, batch, dtype, target, some, error)))
             return false;
-        for (size_t i = 0; target && i < some; i++, target += rfs_dtypes[dtype].size)
-            if (!rfs_cast(stored, batch + i * rfs_dtypes[stored].size, dtype, target, error))
-                return false;
+        target = target ? target + some * rfs_dtypes[dtype].size : NULL;
     }
     return true;
 }

@@ -50,6 +50,15 @@ uint64_t rfs_form_count(const RfsForm *form)
     return count;
 }
 
+unsigned rfs_form_open_dims(const RfsForm *form)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < form->rank; i++)
+        count += form->dims[i] == RFS_ANY_SIZE;
+    return count;
+}
+
 bool rfs_form_is_fixed(const RfsForm *form)
 {
     for (unsigned i = 0; i < known_rank(form); i++)

@@ -38,6 +38,9 @@ static inline uint64_t rfs_form_size(const RfsForm *form)
     return rfs_form_count(form) * rfs_dtypes[rfs_dtype_shown(form->dtype)].size;
 }
 
+/* How many dims are RFS_ANY_SIZE. The rank must be known. */
+unsigned rfs_form_open_dims(const RfsForm *form);
+
 bool rfs_form_is_fixed(const RfsForm *form);
 bool rfs_form_equal(const RfsForm *a, const RfsForm *b);
 

@@ -8,12 +8,15 @@ void rfs_packed_value_open(RfsPackedValue *packed, RfsPacking packing, RfsPager 
     packed->rest = value;
     packed->has_ended = false;
     packed->bits = packed->bit_count = 0;
+    packed->row = (RfsBytes){0};
+    g_clear_pointer(&packed->png, rfs_png_rows_free);
     if (packed->zlib.state)
         inflateReset(&packed->zlib);
 }
 
 void rfs_packed_value_clear(RfsPackedValue *packed)
 {
+    g_clear_pointer(&packed->png, rfs_png_rows_free);
     if (packed->zlib.state)
         inflateEnd(&packed->zlib);
 }
@@ -92,16 +95,34 @@ static bool decode_some(RfsPackedValue *packed, RfsBytes *input, Room *room, GEr
     return true;
 }
 
+/* It finds its own input. */
+static bool unfilter_some(RfsPackedValue *packed, RfsBytes *input, Room *room, GError **error)
+{
+    if (!packed->png && !(packed->png = rfs_png_rows_new(packed->pager, packed->rest, error)))
+        return false;
+    if (!packed->row.size && !rfs_png_rows_next(packed->png, &packed->row, error))
+        return false;
+
+    size_t size = MIN(packed->row.size, room->size);
+    packed->has_ended = !size;
+    if (size) {
+        *room = (Room){mempcpy(room->data, packed->row.data, size), room->size - size};
+        packed->row = rfs_bytes(packed->row.data + size, packed->row.size - size);
+    }
+    return true;
+}
+
 bool rfs_packed_value_read(RfsPackedValue *packed, uint8_t *target, size_t *size, GError **error)
 {
     bool (*unpack)(RfsPackedValue *, RfsBytes *, Room *, GError **) =
         packed->packing == RFS_PACKING_ZLIB     ? inflate_some
         : packed->packing == RFS_PACKING_BASE64 ? decode_some
+        : packed->packing == RFS_PACKING_PNG    ? unfilter_some
                                                 : copy;
     Room room = {target, *size};
 
     while (room.size && !packed->has_ended) {
-        size_t offered = MIN(packed->rest.size, RFS_PAGER_PIECE);
+        size_t offered = MIN(packed->rest.size, RFS_PAGER_PAGE);
         RfsBytes input = rfs_bytes(packed->rest.data, offered);
 
         rfs_pager_need(packed->pager, input, offered);

@@ -1,6 +1,7 @@
-/* The bytes inside one raw, zlib or base64 value, read from front to back in little memory. */
+/* The bytes inside one raw, zlib, base64 or PNG value, read from front to back in little memory. */
 #pragma once
 
+#include "tensor/png_rows.h"
 #include "tensor/type.h"
 
 #include <zlib.h>
@@ -14,6 +15,8 @@ typedef struct {
     z_stream zlib;
     bool has_ended;
     uint32_t bits, bit_count; /* of base64, short of a byte */
+    RfsPngRows *png;
+    RfsBytes row; /* what is left of the current one */
 } RfsPackedValue;
 
 void rfs_packed_value_open(RfsPackedValue *packed, RfsPacking packing, RfsPager *pager,

@@ -68,12 +68,34 @@ static bool fit_steps(RfsTensor *tensor, const RfsFeature *feature, GError **err
     return fit_count(&tensor->form, steps->count, error);
 }
 
+static bool fit_png_sides(RfsTensor *tensor, GError **error)
+{
+    RfsValues values = tensor->values;
+    RfsForm *form = &tensor->form;
+    RfsPngHeader header;
+
+    for (RfsValue value; form->rank >= 2 && rfs_values_next(&values, &value);) {
+        if (!rfs_png_read_header(values.pager, value.bytes, &header, error))
+            return false;
+
+        int32_t sides[] = {(int32_t)header.height, (int32_t)header.width};
+        for (int i = 0; i < 2; i++) {
+            if (form->dims[i] != RFS_ANY_SIZE && form->dims[i] != sides[i])
+                return fail_to_fill(form, (uint64_t)sides[i], i ? "columns" : "rows", error);
+            form->dims[i] = sides[i];
+        }
+    }
+    return true;
+}
+
 static bool fit_bytes(RfsTensor *tensor, GError **error)
 {
     RfsPacking packing = tensor->type->packing;
     unsigned element_size = rfs_dtypes[tensor->form.dtype].size;
     RfsValues values = tensor->values;
 
+    if (packing == RFS_PACKING_PNG && !fit_png_sides(tensor, error))
+        return false;
     if (packing != RFS_PACKING_RAW && rfs_form_is_fixed(&tensor->form))
         return true;
     for (RfsValue value; rfs_values_next(&values, &value);) {

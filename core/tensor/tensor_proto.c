@@ -4,13 +4,16 @@ enum {
     DTYPE = 1,
     SHAPE,
     VERSION,
-    CONTENT
+    CONTENT,
+    STRINGS = 8
 };
 enum {
     SHAPE_DIM = 2,
     DIM_SIZE = 1,
     DIM_NAME
 };
+
+#define STRING_DTYPE 7
 
 static bool add_dim(RfsForm *form, RfsPager *pager, RfsBytes dim)
 {
@@ -84,4 +87,22 @@ bool rfs_tensor_proto_parse(RfsTensorProto *proto, RfsPager *pager, RfsBytes byt
     return !message.failed && proto->form.dtype && has_shape &&
            rfs_form_size(&proto->form) <= RFS_MAX_TENSOR_SIZE &&
            content_fits(proto, pager, has_list);
+}
+
+bool rfs_string_tensor_parse(RfsRun *strings, uint32_t *count, RfsPager *pager, RfsBytes bytes)
+{
+    RfsParser message = {bytes};
+    RfsField dtype = {0}, shape = {0};
+    RfsForm form = {0};
+
+    if (!rfs_next_field(pager, &message, &dtype) || dtype.tag != RFS_TAG(DTYPE, VARINT) ||
+        dtype.varint != STRING_DTYPE || !rfs_next_field(pager, &message, &shape) ||
+        shape.tag != RFS_TAG(SHAPE, SIZED) || !add_dims(&form, pager, shape.body))
+        return false;
+    *strings = (RfsRun){message.rest, STRINGS, RFS_FIELD_BYTES};
+    *count = 0;
+    for (RfsField field = {0}; rfs_next_field(pager, &message, &field); ++*count)
+        if (field.tag != RFS_TAG(STRINGS, SIZED))
+            return false;
+    return !message.failed && *count == rfs_form_count(&form);
 }

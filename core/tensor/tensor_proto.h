@@ -11,3 +11,6 @@ typedef struct {
 
 /* Fails unless `bytes` are exactly one tensor of numbers, whose content fits its shape. */
 bool rfs_tensor_proto_parse(RfsTensorProto *proto, RfsPager *pager, RfsBytes bytes);
+
+/* The same for a tensor of strings, which gives the run of those and their number. */
+bool rfs_string_tensor_parse(RfsRun *strings, uint32_t *count, RfsPager *pager, RfsBytes bytes);

@@ -4,7 +4,7 @@
 
 static const char *const prefixes[] = {
     [RFS_PACKING_NUMBERS] = "",       [RFS_PACKING_RAW] = "",          [RFS_PACKING_ZLIB] = "zlib:",
-    [RFS_PACKING_BASE64] = "base64:", [RFS_PACKING_TENSOR] = "tensor",
+    [RFS_PACKING_BASE64] = "base64:", [RFS_PACKING_TENSOR] = "tensor", [RFS_PACKING_PNG] = "png:",
 };
 
 static bool add_dim(RfsType *type, RfsBytes text, GError **error)
@@ -19,8 +19,6 @@ static bool add_dim(RfsType *type, RfsBytes text, GError **error)
     if (type->dim_count == RFS_MAX_RANK)
         return rfs_fail(error, RFS_ERROR_USAGE, "past the limit of %d dims", RFS_MAX_RANK);
     if (rfs_bytes_equal(text, rfs_bytes_of_text("-1"))) {
-        if (rfs_type_has_free_dim(type))
-            return rfs_fail(error, RFS_ERROR_USAGE, "only one dim can be -1");
         dim = (RfsDim){RFS_ANY_SIZE};
     } else if (digit_count && digits + digit_count == start + text.size) {
         if (!rfs_eat_digits(&start, &size) || size > INT32_MAX)
@@ -28,7 +26,8 @@ static bool add_dim(RfsType *type, RfsBytes text, GError **error)
         dim = (RfsDim){(int32_t)size};
     }
     type->dims[type->dim_count++] = dim;
-    return true;
+    return rfs_type_is_decidable(type) ||
+           rfs_fail(error, RFS_ERROR_USAGE, "only one dim can be -1");
 }
 
 static bool check_size(const RfsType *type, GError **error)
@@ -52,13 +51,16 @@ bool rfs_type_parse(RfsType *type, const char *text, GError **error)
         type->packing = RFS_PACKING_ZLIB;
     else if (rfs_eat(&text, prefixes[RFS_PACKING_BASE64]))
         type->packing = RFS_PACKING_BASE64;
+    else if (rfs_eat(&text, prefixes[RFS_PACKING_PNG]))
+        type->packing = RFS_PACKING_PNG;
 
     size_t size = strcspn(text, ":");
     type->dtype = rfs_dtype_named(rfs_bytes(text, size));
     if (!type->dtype || rfs_dtypes[type->dtype].letter == 'c')
-        return rfs_fail(error, RFS_ERROR_USAGE,
-                        "expected tensor or [zlib:|base64:]DTYPE[:DIM,...], where DTYPE is bool, "
-                        "int8 to int64, uint8 to uint64, float16, float32, float64 or bfloat16");
+        return rfs_fail(
+            error, RFS_ERROR_USAGE,
+            "expected tensor or [zlib:|base64:|png:]DTYPE[:DIM,...], where DTYPE is bool, "
+            "int8 to int64, uint8 to uint64, float16, float32, float64 or bfloat16");
     if (!text[size])
         return add_dim(type, rfs_bytes_of_text("-1"), error);
     do {
@@ -81,6 +83,15 @@ void rfs_put_type(GString *out, const RfsType *type)
         else
             rfs_put_signed(out, type->dims[i].size);
     }
+}
+
+bool rfs_type_is_decidable(const RfsType *type)
+{
+    unsigned open = 0;
+
+    for (unsigned i = type->packing == RFS_PACKING_PNG ? 2 : 0; i < type->dim_count; i++)
+        open += !type->dims[i].key.data && type->dims[i].size == RFS_ANY_SIZE;
+    return open <= 1;
 }
 
 bool rfs_type_has_free_dim(const RfsType *type)

@@ -7,7 +7,8 @@
 /* How many slices or items are collected before they are read. */
 #define MAX_SLICES 4096
 
-/* The rendering of a larger record or item is kept between the reads that each want a piece of it.
+/* The rendering of a larger record or item is kept between the reads that each want a portion of
+ * it.
  */
 #define MAX_RENDERED_AGAIN (256 * RFS_KIB)
 
@@ -22,6 +23,7 @@ typedef struct {
     RfsReadContext reading;
     uint64_t start, end;
     uint8_t *buffer;
+    RfsColumn *only_column; /* see rfs_file_only_column() */
 
     GString *slices;  /* an array of RfsSlice: ranges of records that go straight to the buffer */
     GString *pending; /* an array of Placed: items that wait for their payloads */
@@ -81,8 +83,8 @@ static void emit_splice(Read *read, const Placed *placed, const RfsSplice *splic
         .offset = (uint32_t)(splice->offset + wanted.start - offset),
         .size = (uint32_t)(wanted.end - wanted.start),
         .target = read->buffer + (wanted.start - read->start),
-        .has_earlier_piece = wanted.start > offset,
-        .has_later_piece = wanted.end < offset + splice->size,
+        .has_earlier_portion = wanted.start > offset,
+        .has_later_portion = wanted.end < offset + splice->size,
         .is_one_of_many = rfs_file_parses(read->file) || (key && key->stats.max_bytes_count > 1),
     };
     if (frame)
@@ -131,8 +133,8 @@ static bool locate_pending(RfsRecordIterator *records, uint64_t index, RfsSlice 
     const Placed *placed = (Placed *)read->pending->str + index;
 
     *slice = rfs_whole_frame(&placed->item.record, placed->item.position, NULL);
-    slice->has_earlier_piece = placed->offset < read->start;
-    slice->has_later_piece = placed->offset + placed->size > read->end;
+    slice->has_earlier_portion = placed->offset < read->start;
+    slice->has_later_portion = placed->offset + placed->size > read->end;
     return true;
 }
 
@@ -176,7 +178,14 @@ static bool add_item(Read *read, Placed *placed, GError **error)
 
     if (!encoding->shows_damaged && !rfs_record_check(record, error))
         return false;
-    if (!rfs_file_parses(read->file))
+    if (read->only_column) {
+        RfsColumnCursor *cursor = placed->item.values_cursor;
+
+        if (!rfs_column_example(read->only_column, record, cursor, error))
+            return false;
+        placed->item.example = &cursor->parsed.example;
+    }
+    if (read->only_column || !rfs_file_parses(read->file))
         return render_and_emit(read, placed, NULL, error) &&
                (read->slices->len < MAX_SLICES * sizeof(RfsSlice) || flush_slices(read, error));
     if ((is_cut && MAX(record->frame_size, placed->size) > MAX_RENDERED_AGAIN) ||
@@ -238,6 +247,7 @@ static bool read_encoding(const RfsFile *file, uint64_t client, uint64_t offset,
         .start = offset,
         .end = offset + (*size - done),
         .buffer = buffer + done,
+        .only_column = rfs_file_only_column(file),
         .slices = g_string_new(NULL),
         .pending = g_string_new(NULL),
         .segments = rfs_segments(RFS_SPOOL_HOLDS),
@@ -327,7 +337,7 @@ bool rfs_item_fail(const RfsItem *item, const RfsKey *key, const char *cause, GE
 {
     g_autofree char *problem = g_strconcat(key ? key->name : "", key ? ": " : "", cause, NULL);
 
-    /* A piece that could not be fetched reads as zeros, and is then the true cause. */
+    /* A portion that could not be fetched reads as zeros, and is then the true cause. */
     return (!item->example || rfs_pager_check(item->example->pager, error)) &&
            rfs_record_fail(&item->record, problem, error);
 }

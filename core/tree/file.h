@@ -65,11 +65,12 @@ struct RfsEncoding {
     size_t tail_size;
     const RfsEncoding *followed_by;
 
-    /* An item's size, without reading the record. Leave it out if rendering is as cheap. It is also
-     * asked about damaged records, for which it must give at least 1. */
+    /* An item's size, without reading the record. Leave it out if rendering is as cheap, or if it
+     * is just the saved size. It is also asked about damaged records, for which it must give at
+     * least 1. */
     bool (*measure)(const RfsItem *item, uint64_t *size, GError **error);
     uint64_t (*uniform_size)(const RfsFile *file); /* instead, if all items have the same; else 0 */
-    RfsColumn *(*column)(const RfsFile *file);     /* the one that it consults, if any */
+    RfsColumn *(*column)(const RfsFile *file);     /* any that it consults but its saved sizes */
     RfsSavedSizes saved_sizes;
 
     /* For items that tell a running total, such as where their records would start in another file.
@@ -78,6 +79,8 @@ struct RfsEncoding {
 
     bool (*render)(const RfsItem *item, RfsSegments *out, GError **error);
     bool parses;        /* `render` needs the item's example */
+    bool is_table;      /* that needs only the view's features of it */
+    bool is_as_stored;  /* an item is a frame, as it lies in a plain shard */
     bool shows_damaged; /* it says where a record is, not what it holds */
 
     /* file.c implements RfsFileOps from the fields above. A file that is not a row of items, such
@@ -105,6 +108,12 @@ static inline RfsCacheKey rfs_file_key(const RfsFile *file, const RfsBlockKind *
                                        uint64_t detail)
 {
     return (RfsCacheKey){kind, file->owner, file->entry, detail};
+}
+
+/* A copy of `content`, for an encoding's `head` to return. */
+static inline RfsBlock *rfs_head_new(const RfsFile *file, RfsBytes content, GError **error)
+{
+    return rfs_block_new_copy(rfs_view_cache(file->view), content, error);
 }
 
 RFS_MUST_USE bool rfs_file_size(const RfsFile *file, uint64_t *size, GError **error);

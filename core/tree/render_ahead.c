@@ -1,6 +1,6 @@
 #include "tree/render_ahead.h"
 
-#include "tree/pieces.h"
+#include "tree/stripes.h"
 #include "tree/tree.h"
 
 #define MAX_STREAMS 16
@@ -12,7 +12,7 @@
 
 /* The kernel's reads of one file arrive this far out of order. */
 #define DISORDER (2 * RFS_MIB)
-#define PIECES_BEHIND 2
+#define STRIPES_BEHIND 2
 
 struct RfsRenderAhead {
     RfsContext *context;
@@ -25,7 +25,7 @@ struct RfsRenderAhead {
 static bool is_abandoned(void *data)
 {
     const RfsOutputStream *stream = data;
-    return !stream->reads && g_get_monotonic_time() - stream->heard_at > LEFT_AFTER;
+    return !stream->reads && rfs_now(stream->context) - stream->heard_at > LEFT_AFTER;
 }
 
 RfsRenderAhead *rfs_render_ahead_new(RfsContext *context)
@@ -34,14 +34,16 @@ RfsRenderAhead *rfs_render_ahead_new(RfsContext *context)
 
     ahead->context = context;
     ahead->lane.limit = (unsigned)context->options.workers;
+    for (size_t i = 0; i < MAX_STREAMS; i++)
+        ahead->streams[i].context = context;
     g_mutex_init(&ahead->lock);
     return ahead;
 }
 
-static bool try_drop(RfsRenderAhead *ahead, RfsPieceTask *task)
+static bool try_drop(RfsRenderAhead *ahead, RfsStripeTask *task)
 {
     if (task->stream && rfs_job_try_drop(&task->job)) {
-        rfs_piece_task_release(task, ahead->context->cache);
+        rfs_stripe_task_release(task, ahead->context->cache);
         task->stream = NULL;
     }
     return !task->stream;
@@ -115,17 +117,17 @@ static RfsOutputStream *find_stream(RfsRenderAhead *ahead, const RfsFile *file, 
     oldest->entry = file->entry;
     oldest->end = range.start;
     oldest->bytes = oldest->ahead = oldest->crosses_files = 0;
-    oldest->cancel = (RfsCancel){is_abandoned, oldest};
+    oldest->cancel = (RfsCancel){is_abandoned, oldest, .is_speculative = true};
     return oldest;
 }
 
-/* How many pieces to keep ahead of a stream. Few enough stay in the processor's cache. With as many
- * streams as cores, all cores are busy already. */
+/* How many stripes to keep ahead of a stream. Few enough stay in the processor's cache. With as
+ * many streams as cores, all cores are busy already. */
 static uint64_t depth_of(const RfsRenderAhead *ahead, const RfsOutputStream *stream,
                          const RfsFile *file)
 {
     const RfsContext *context = ahead->context;
-    uint64_t size = rfs_piece_size(context), busy = 0;
+    uint64_t size = rfs_stripe_size(context), busy = 0;
     uint64_t for_each_core = MAX(file->encoding->unit_size / size + 1, 2);
 
     for (const RfsOutputStream *other = ahead->streams; other < ahead->streams + MAX_STREAMS;
@@ -135,81 +137,104 @@ static uint64_t depth_of(const RfsRenderAhead *ahead, const RfsOutputStream *str
     if (!context->options.prefetch || !busy || busy >= MIN(context->cores, MAX_STREAMS))
         return 0;
 
-    uint64_t most = MIN(context->options.memory / SHARE_OF_MEMORY / size, RFS_MAX_PIECES_AHEAD);
+    uint64_t most = MIN(context->options.memory / SHARE_OF_MEMORY / size, RFS_MAX_STRIPES_AHEAD);
     return MIN(MIN(for_each_core * context->cores, most) / busy, stream->bytes / size);
 }
 
-/* A reader that skips leaves pieces unfinished, and those would crowd out all else. */
+/* A reader that skips leaves stripes unfinished, and those would crowd out all else. */
 static void drop_passed_tasks(RfsRenderAhead *ahead, RfsOutputStream *stream)
 {
     for (; stream->first_task < stream->next_task; stream->first_task++) {
-        RfsPieceTask *task = &stream->tasks[stream->first_task % G_N_ELEMENTS(stream->tasks)];
-        if (task->sequence + PIECES_BEHIND >= stream->sequence || !try_drop(ahead, task))
+        RfsStripeTask *task = &stream->tasks[stream->first_task % G_N_ELEMENTS(stream->tasks)];
+        if (task->sequence + STRIPES_BEHIND >= stream->sequence || !try_drop(ahead, task))
             return;
     }
 }
 
-/* Moves the stream on to a read. Returns the first piece that is rendered ahead for it. */
-static uint64_t advance(RfsRenderAhead *ahead, RfsOutputStream *stream, RfsPieceTask task,
-                        RfsRange range)
+static uint64_t current_stripe(const RfsOutputStream *stream)
 {
-    uint64_t size = rfs_piece_size(ahead->context), depth = depth_of(ahead, stream, &task.file);
-    uint64_t index = (MAX(stream->end, 1) - 1) / size, entered = 0;
+    return (MAX(stream->end, 1) - 1) / rfs_stripe_size(stream->context);
+}
 
-    if (stream->entry != task.file.entry) {
-        stream->ahead = stream->crosses_files ? stream->ahead : 0;
+/* Moves the stream on to a read of the file `entry`. Returns how many stripes that enters. */
+static uint64_t move_to(RfsOutputStream *stream, uint64_t entry, RfsRange range)
+{
+    bool is_next_file = stream->entry != entry;
+
+    if (is_next_file) {
+        if (!stream->crosses_files) /* so far, its tasks stopped at the end of the file */
+            stream->ahead = 0;
         stream->crosses_files = true;
-        stream->entry = task.file.entry;
-        stream->end = stream->first_piece = index = 0;
-        entered = 1;
+        stream->entry = entry;
+        stream->end = stream->first_stripe = 0;
     }
+
+    uint64_t before = current_stripe(stream);
     stream->bytes += range.end - range.start;
     stream->end = MAX(stream->end, range.end);
-    task.index = (stream->end - 1) / size;
-    entered += task.index - index;
-    stream->sequence += entered;
-    if (!stream->ahead)
-        stream->first_piece = depth ? task.index + 1 : UINT64_MAX;
-    stream->ahead -= MIN(stream->ahead, entered);
-    drop_passed_tasks(ahead, stream);
+    return is_next_file + current_stripe(stream) - before;
+}
 
-    for (task.may_leave_file = stream->crosses_files; stream->ahead < depth; stream->ahead++) {
-        RfsPieceTask *slot = &stream->tasks[stream->next_task++ % G_N_ELEMENTS(stream->tasks)];
+/* Starts copies of `task` until `depth` stripes ahead have one, or the ring of tasks is full. */
+static void start_tasks(RfsRenderAhead *ahead, RfsOutputStream *stream, RfsStripeTask task,
+                        uint64_t depth)
+{
+    task.index = current_stripe(stream);
+    task.may_leave_file = stream->crosses_files;
+    for (; stream->ahead < depth; stream->ahead++) {
+        RfsStripeTask *slot = &stream->tasks[stream->next_task++ % G_N_ELEMENTS(stream->tasks)];
+
         if (!try_drop(ahead, slot))
-            break;
+            return;
         *slot = task;
         slot->job =
-            (RfsJob){rfs_piece_task_run, slot, 1, RFS_SPECULATIVE, &ahead->lane, &stream->cancel};
+            (RfsJob){rfs_stripe_task_run, slot, 1, RFS_SPECULATIVE, &ahead->lane, &stream->cancel};
         slot->distance = stream->ahead + 1;
         slot->sequence = stream->sequence + slot->distance;
         rfs_job_start(ahead->context->threads, &slot->job);
     }
-    return stream->first_piece;
 }
 
-static RfsOutputStream *join_stream(RfsPieceTask task, RfsFolder *folder, RfsRange range,
-                                    uint64_t *first_piece)
+/* Follows a read. Returns the first stripe that is rendered ahead for it. */
+static uint64_t advance(RfsRenderAhead *ahead, RfsOutputStream *stream, RfsStripeTask task,
+                        RfsRange range)
+{
+    uint64_t depth = depth_of(ahead, stream, &task.file);
+    uint64_t entered = move_to(stream, task.file.entry, range);
+
+    if (!stream->ahead)
+        stream->first_stripe = depth ? current_stripe(stream) + 1 : UINT64_MAX;
+    stream->sequence += entered;
+    stream->ahead -= MIN(stream->ahead, entered);
+    drop_passed_tasks(ahead, stream);
+    start_tasks(ahead, stream, task, depth);
+    return stream->first_stripe;
+}
+
+static RfsOutputStream *join_stream(RfsStripeTask task, RfsFolder *folder, RfsRange range,
+                                    uint64_t *first_stripe)
 {
     RfsRenderAhead *ahead = task.file.tree->render_ahead;
-    int64_t now = g_get_monotonic_time();
+    int64_t now = rfs_now(ahead->context);
     RFS_LOCK(&ahead->lock);
 
-    if ((task.stream = find_stream(ahead, &task.file, folder, range, now))) {
-        task.stream->reads++;
-        task.stream->heard_at = now;
-        *first_piece = advance(ahead, task.stream, task, range);
-    }
+    task.stream = find_stream(ahead, &task.file, folder, range, now);
+    if (!task.stream)
+        return NULL;
+    task.stream->reads++;
+    task.stream->heard_at = now;
+    *first_stripe = advance(ahead, task.stream, task, range);
     return task.stream;
 }
 
 bool rfs_file_output(const RfsFile *file, RfsFolder *folder, uint64_t client, uint64_t offset,
                      size_t size, RfsOutput *output, GError **error)
 {
-    RfsPieceTask task = {
+    RfsStripeTask task = {
         .file = *file, .client = client, .is_for_user_memory = output->is_for_user_memory};
     RfsRange range = {offset, offset + size};
     RfsOutputStream *stream = NULL;
-    uint64_t file_size, first_piece = UINT64_MAX;
+    uint64_t file_size, first_stripe = UINT64_MAX;
 
     if (!rfs_encoding_has_records(file->encoding) || (!offset && size < LARGE_READ))
         return rfs_output_add(output, file, client, range, error);
@@ -218,11 +243,11 @@ bool rfs_file_output(const RfsFile *file, RfsFolder *folder, uint64_t client, ui
     if ((range.end = MIN(range.end, file_size)) <= offset)
         return true;
     if (client)
-        stream = join_stream(task, folder, range, &first_piece);
+        stream = join_stream(task, folder, range, &first_stripe);
 
-    bool is_read = rfs_output_fill(output, file, client, range, first_piece, error);
+    bool is_read = rfs_output_fill(output, file, client, range, first_stripe, error);
     if (stream) {
-        stream->heard_at = g_get_monotonic_time();
+        stream->heard_at = rfs_now(stream->context);
         stream->reads--;
     }
     return is_read;

@@ -1,8 +1,8 @@
-/* Renders the next pieces of a file on other cores while its reader takes this one.
+/* Renders the next stripes of a file on other cores while its reader takes this one.
  *
- * Any file can be read at any offset, so this works for every encoding. A piece is a fixed range of
- * a file's bytes, as a block in the cache. A reader that goes on from one file of a folder to the
- * next gets that file's first pieces too. Thread-safe. */
+ * Any file can be read at any offset, so this works for every encoding. A stripe is a fixed range
+ * of a file's bytes, as a block in the cache. A reader that goes on from one file of a folder to
+ * the next gets that file's first stripes too. Thread-safe. */
 #pragma once
 
 #include "tree/folder.h"

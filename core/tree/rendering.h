@@ -1,5 +1,5 @@
 /* An item's segments, ready to be copied from. That of a large record is kept in the cache between
- * the reads that each want a piece of it. */
+ * the reads that each want a portion of it. */
 #pragma once
 
 #include "tree/file.h"

@@ -7,6 +7,9 @@
 
 #include <stdatomic.h>
 
+/* Raise it for a change to any rendering that only messages other than Examples see. */
+#define MESSAGE_VERSION 2
+
 #define MAX_ITEM_SIZE ((uint64_t)1 << 42)
 
 typedef struct Entry {
@@ -51,13 +54,17 @@ RfsDigest rfs_sizes_recipe(const RfsView *view, unsigned version)
         rfs_put_varint(recipe, key->stats.is_sequence | key->is_list << 1 |
                                    (key == schema->image) << 2 | (key == schema->label) << 3 |
                                    is_overruled << 4 | schema->nan_as_null << 5 |
-                                   (key == schema->caption) << 6);
+                                   (key == schema->caption) << 6 | rfs_key_may_mix_text(key) << 7 |
+                                   rfs_key_mixes_kinds(key) << 8 | key->is_one_hot << 9 |
+                                   key->stats.is_string << 10);
     }
     rfs_put_varint(recipe, classes != NULL);
     for (size_t i = 0; classes && classes->kind == RFS_KIND_BYTES && i < classes->count; i++)
         rfs_put_sized(recipe, classes->all[i].label);
-    if (schema && schema->decoder->message)
+    if (schema && schema->decoder->message) {
         rfs_put_digest(recipe, &schema->decoder->lessons);
+        rfs_put_varint(recipe, MESSAGE_VERSION);
+    }
     if (view->kept)
         rfs_put_sized(recipe, view->kept->identity);
     return rfs_digest(rfs_bytes_of_string(recipe));
@@ -79,6 +86,18 @@ static void make_cell(const void *model, const RfsRecord *record, const RfsExamp
         rfs_put_varint(cell, rfs_segments_size(&segments));
 }
 
+RfsColumn *rfs_file_only_column(const RfsFile *file)
+{
+    const RfsKeySet *kept = file->view->kept;
+    const RfsSchema *schema = file->view->collection->schema;
+
+    if (!file->encoding->is_table || !kept || kept->count != 1 || schema->decoder->message ||
+        !rfs_key_set_has(kept, schema->label) || schema->label->stats.is_sequence ||
+        schema->label->is_one_hot)
+        return NULL;
+    return rfs_schema_column(schema, schema->label);
+}
+
 static Entry *new_entry(RfsView *root, const RfsKeySet *kept, const RfsEncoding *encoding,
                         RfsKey *key)
 {
@@ -98,6 +117,7 @@ static Entry *new_entry(RfsView *root, const RfsKeySet *kept, const RfsEncoding 
     entry->model = (RfsFile){.encoding = encoding, .view = view, .key = key};
     entry->column = rfs_column_new(root->collection->shards->len, rfs_bytes_of_string(recipe),
                                    make_cell, &entry->model);
+    rfs_column_rest_on(entry->column, rfs_file_only_column(&entry->model));
     return entry;
 }
 
@@ -152,17 +172,19 @@ RfsColumn *rfs_sizes_column_of(const RfsFile *file, const RfsEncoding *encoding)
     }
 }
 
-RfsColumn *rfs_sizes_column(const RfsFile *file)
+RfsColumn *rfs_file_column(const RfsFile *file)
 {
-    return rfs_sizes_column_of(file, file->encoding);
+    if (file->encoding->saved_sizes.name)
+        return rfs_sizes_column_of(file, file->encoding);
+    return file->encoding->column ? file->encoding->column(file) : NULL;
 }
 
 bool rfs_sizes_measure(const RfsItem *item, uint64_t *size, GError **error)
 {
     RfsParser cell = {0};
 
-    if (!rfs_column_cell(item->file->encoding->column(item->file), &item->record, item->cursor,
-                         &cell.rest, error))
+    if (!rfs_column_cell(rfs_file_column(item->file), &item->record, item->cursor, &cell.rest,
+                         error))
         return false;
     *size = cell.rest.size ? rfs_take_up_to(&cell, MAX_ITEM_SIZE) : 1;
     return !cell.failed || rfs_fail_malformed(error, &item->record.shard->index);

@@ -103,6 +103,8 @@ static void offer_operators(const Search *search)
 
     offer(search, "", "batch-", "");
     offer(search, "", "page-", "");
+    if (search->folder->view->collection->schema)
+        offer(search, "", "tfds", "/");
     offer_images(search);
     for (size_t i = 0; (prefix = rfs_operator_prefix(i, &operand)); i++) {
         if (operand == RFS_OPERAND_MEMBERS && search->folder->view->parent)
@@ -147,6 +149,7 @@ static char *nearest_operator(const char *name)
         rfs_nearest_offer(&nearest, known);
     }
     rfs_nearest_offer(&nearest, "batch");
+    rfs_nearest_offer(&nearest, "tfds");
     if (name[size] == '-')
         rfs_nearest_offer(&nearest, "images");
     return nearest.best && strcmp(nearest.best, word) != 0

@@ -1,6 +1,7 @@
 #include "tree/tree.h"
 
 #include "collection/meaning.h"
+#include "derived/join.h"
 #include "tree/encoding/encodings.h"
 #include "tree/layout/layouts.h"
 
@@ -8,6 +9,7 @@
 #include <unistd.h>
 
 #define MTIME_SPREAD_SECONDS 3600
+#define MAX_KNOWN_FOLDERS 4096
 
 /* Tools such as rsync take a file with the same size and second for the same file. So the time is
  * the newest shard's, set back by up to an hour according to everything that shapes content. */
@@ -25,7 +27,7 @@ static struct timespec mtime_of(const RfsTree *tree)
     for (size_t i = 0; i < collection->shards->len; i++) {
         const RfsShard *shard = rfs_collection_shard(collection, i);
         newest = MAX(newest, shard->source->mtime);
-        rfs_put64(recipe, shard->info.fingerprint);
+        rfs_put64(recipe, collection->is_lazy ? shard->count : shard->info->fingerprint);
         rfs_put64(recipe, (uint64_t)shard->source->mtime);
         rfs_put_sized(recipe, rfs_bytes_of_text(
                                   collection->split_names[i] ? collection->split_names[i] : ""));
@@ -73,8 +75,13 @@ static bool add_named_view(RfsTree *tree, const char *option, GError **error)
     return true;
 }
 
-RfsTree *rfs_tree_new(RfsCollection *collection, GError **error)
+RfsTree *rfs_tree_open(const RfsOptions *options, char *const *sources, GError **error)
 {
+    RfsCollection *collection = rfs_open_and_join(options, sources, error);
+
+    if (!collection)
+        return NULL;
+
     g_autoptr(RfsTree) tree = g_new0(RfsTree, 1);
     g_autoptr(RfsView) root = rfs_view_new_root(collection);
 
@@ -85,10 +92,13 @@ RfsTree *rfs_tree_new(RfsCollection *collection, GError **error)
     tree->root = rfs_view_folder_new(tree, root);
     tree->view_names = g_ptr_array_new_with_free_func(g_free);
     tree->view_folders = g_ptr_array_new_with_free_func((GDestroyNotify)rfs_folder_unref);
+    tree->known_folders =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)rfs_folder_unref);
+    g_mutex_init(&tree->lock);
     tree->mtime = mtime_of(tree);
     tree->owner = geteuid();
-    tree->group = collection->all_sources.group;
-    tree->readers = collection->all_sources.readers | S_IRUSR;
+    tree->group = collection->all_sources.access.group;
+    tree->readers = collection->all_sources.access.readers | S_IRUSR;
     for (char **view = collection->context->options.views; view && *view; view++) {
         if (!add_named_view(tree, *view, error)) {
             g_prefix_error(error, "--view %s: ", *view);
@@ -98,16 +108,12 @@ RfsTree *rfs_tree_new(RfsCollection *collection, GError **error)
     return g_steal_pointer(&tree);
 }
 
-RfsTree *rfs_tree_open(const RfsOptions *options, char *const *sources, GError **error)
-{
-    RfsCollection *collection = rfs_collection_open(options, sources, error);
-    return collection ? rfs_tree_new(collection, error) : NULL;
-}
-
 void rfs_tree_free(RfsTree *tree)
 {
     rfs_render_ahead_free(tree->render_ahead);
     rfs_scheduler_free(tree->scheduler);
+    g_hash_table_unref(tree->known_folders);
+    g_mutex_clear(&tree->lock);
     g_ptr_array_unref(tree->view_names);
     g_ptr_array_unref(tree->view_folders);
     rfs_sizes_free(tree->sizes);
@@ -132,6 +138,38 @@ bool rfs_node_descend(RfsNode *node, const char *name, GError **error)
     return true;
 }
 
+static gboolean is_unused(void *path, void *folder, void *data)
+{
+    return ((RfsFolder *)folder)->references == 1;
+}
+
+/* Makes the node's folder the one that is known under `path`. If there is none, returns false, or
+ * with `may_add` makes its own known. */
+static bool share_folder(RfsTree *tree, const char *path, bool may_add, RfsNode *node)
+{
+    RFS_LOCK(&tree->lock);
+    RfsFolder *known = g_hash_table_lookup(tree->known_folders, path);
+
+    if (known) {
+        rfs_folder_unref(node->folder);
+        node->folder = rfs_folder_ref(known);
+    } else if (may_add) {
+        if (g_hash_table_size(tree->known_folders) >= MAX_KNOWN_FOLDERS)
+            g_hash_table_foreach_remove(tree->known_folders, is_unused, NULL);
+        g_hash_table_insert(tree->known_folders, g_strdup(path), rfs_folder_ref(node->folder));
+    }
+    return known || may_add;
+}
+
+/* `path` ends with `name`. */
+static bool descend_shared(RfsTree *tree, const char *path, const char *name, RfsNode *node,
+                           GError **error)
+{
+    return share_folder(tree, path, false, node) ||
+           (rfs_node_descend(node, name, error) &&
+            (node->is_file || share_folder(tree, path, true, node)));
+}
+
 /* Someone who types a key with its slashes gets components that lead nowhere. If `name` and some of
  * `rest` would do with dots between them, returns that. */
 static char *dotted_name(RfsFolder *folder, const char *name, const char *rest)
@@ -151,12 +189,15 @@ static char *dotted_name(RfsFolder *folder, const char *name, const char *rest)
 bool rfs_tree_resolve(RfsTree *tree, const char *path, RfsNode *node, GError **error)
 {
     g_autofree char *canonical = g_canonicalize_filename(path, "/");
+    g_autoptr(GString) so_far = g_string_new(NULL);
     char *rest = NULL;
 
     *node = (RfsNode){rfs_folder_ref(tree->root)};
     for (char *name = strtok_r(canonical, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
         g_autoptr(GError) cause = NULL;
-        if (rfs_node_descend(node, name, &cause))
+
+        rfs_put_text(g_string_append_c(so_far, '/'), name);
+        if (descend_shared(tree, so_far->str, name, node, &cause))
             continue;
 
         bool is_unknown = cause->code == RFS_ERROR_PATH && !node->is_file;

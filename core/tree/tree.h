@@ -15,6 +15,9 @@ struct RfsTree {
     GPtrArray *view_names, *view_folders;
     _Atomic uint32_t stats_lookups;
 
+    GMutex lock;               /* guards the next */
+    GHashTable *known_folders; /* that rfs_tree_resolve() has found, by their paths */
+
     /* The same for every file and folder. */
     struct timespec mtime;
     uid_t owner;
@@ -27,8 +30,6 @@ static inline RfsReadContext rfs_file_reading(const RfsFile *file, uint64_t clie
     return (RfsReadContext){file->tree->scheduler, file->view, client, file->end};
 }
 
-/* Takes over `collection`, even if it fails. */
-RfsTree *rfs_tree_new(RfsCollection *collection, GError **error);
 RfsTree *rfs_tree_open(const RfsOptions *options, char *const *sources, GError **error);
 void rfs_tree_free(RfsTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RfsTree, rfs_tree_free)
@@ -40,7 +41,8 @@ typedef struct {
     RfsFile file;
 } RfsNode;
 
-/* The error names the component that is wrong. */
+/* The error names the component that is wrong. All who resolve one path get the same folder, and
+ * so share its tables and what is read ahead in it. */
 RFS_MUST_USE bool rfs_tree_resolve(RfsTree *tree, const char *path, RfsNode *node, GError **error);
 
 /* Moves a folder's node on to one of its entries. */

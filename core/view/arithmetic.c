@@ -32,14 +32,34 @@ bool rfs_map_to_itself(RfsView *view, uint64_t *positions, size_t count, GError 
     return true;
 }
 
-RfsView *rfs_view_new_narrowed(RfsView *parent, const RfsKeySet *kept)
+static bool count_parent(RfsView *view, uint64_t *count, GError **error)
 {
-    static const RfsViewType type = {rfs_map_to_itself, .copies = rfs_view_one_copy,
+    return rfs_view_count(view->parent, count, error);
+}
+
+static RfsView *new_alias(RfsView *parent)
+{
+    static const RfsViewType type = {rfs_map_to_itself, count_parent, rfs_view_one_copy,
                                      .keeps_order = true};
     RfsView *view = rfs_view_derive(parent, &type, sizeof *view, parent->count);
 
-    view->kept = kept;
     view->reads_on = parent->reads_on;
+    return view;
+}
+
+RfsView *rfs_view_new_narrowed(RfsView *parent, const RfsKeySet *kept)
+{
+    RfsView *view = new_alias(parent);
+
+    view->kept = kept;
+    return view;
+}
+
+RfsView *rfs_view_new_batched(RfsView *parent, uint64_t batch_size)
+{
+    RfsView *view = new_alias(parent);
+
+    view->batch_size = batch_size;
     return view;
 }
 
@@ -79,6 +99,36 @@ RfsView *rfs_view_new_pick(RfsView *parent, const RfsRange *ranges, size_t count
         pick->view.count += ranges[i].end - ranges[i].start;
     }
     return &pick->view;
+}
+
+typedef struct {
+    RfsView view;
+    uint64_t ranks, done;
+} Rest;
+
+/* Every part loses the same, so what is left of rank R's starts at floor(count * R / ranks), as its
+ * part of this view would. */
+static bool map_rest(RfsView *view, uint64_t *positions, size_t count, GError **error)
+{
+    const Rest *rest = (Rest *)view;
+    uint64_t left = view->count;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t rank = (uint64_t)(((__uint128_t)(positions[i] + 1) * rest->ranks - 1) / left);
+        positions[i] += (rank + 1) * rest->done;
+    }
+    return true;
+}
+
+RfsView *rfs_view_new_rest(RfsView *parent, uint64_t ranks, uint64_t done)
+{
+    static const RfsViewType type = {map_rest, .keeps_order = true};
+    uint64_t left = done <= parent->count / ranks ? parent->count - ranks * done : 0;
+    Rest *rest = rfs_view_derive(parent, &type, sizeof *rest, left);
+
+    rest->ranks = ranks;
+    rest->done = done;
+    return &rest->view;
 }
 
 static bool map_repeat(RfsView *view, uint64_t *positions, size_t count, GError **error)

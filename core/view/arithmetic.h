@@ -12,6 +12,12 @@ RfsView *rfs_view_new_pick(RfsView *parent, const RfsRange *ranges, size_t count
 /* The same records, with only these features. */
 RfsView *rfs_view_new_narrowed(RfsView *parent, const RfsKeySet *kept);
 
+/* The same records, to be read in batches. Its parent need not be counted. */
+RfsView *rfs_view_new_batched(RfsView *parent, uint64_t batch_size);
+
+/* What is left once each of `ranks` equal parts has lost its first `done` positions. */
+RfsView *rfs_view_new_rest(RfsView *parent, uint64_t ranks, uint64_t done);
+
 RfsView *rfs_view_new_repeat(RfsView *parent, uint64_t times);
 RfsView *rfs_view_new_shuffle(RfsView *parent, uint64_t seed);
 

@@ -1,6 +1,6 @@
 #include "view/buckets.h"
 
-#include "store/scratch.h"
+#include "saved/scratch.h"
 
 /* Small, since a shuffle of a sorted view needs another page for each record. */
 #define PAGE_WORDS 1024
@@ -44,7 +44,8 @@ uint32_t rfs_buckets_count(const RfsBuckets *buckets)
 static RfsBuckets *allocate(const RfsView *view, uint32_t bucket_count, uint64_t position_count,
                             GError **error)
 {
-    g_autoptr(RfsScratch) scratch = rfs_scratch_new(view->collection->store, "sorting this view");
+    g_autoptr(RfsScratch) scratch =
+        rfs_scratch_new(view->collection->index_folder, "sorting this view");
     RfsCache *cache = rfs_view_cache(view);
     uint64_t positions_at = rfs_round_up(bucket_count, PAGE_WORDS);
     uint64_t page_count = rfs_divide_up(positions_at + position_count, PAGE_WORDS), offset;

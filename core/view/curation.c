@@ -1,9 +1,12 @@
 #include "view/curation.h"
 
+#include "collection/label_survey.h"
 #include "view/bitmap.h"
 #include "view/buckets.h"
 #include "view/parallel_pass.h"
 #include "view/tabled.h"
+
+#define DESCENDING "-desc"
 
 /* NaN and the lack of a value stay last. */
 static bool reversed_id_of(const void *data, uint64_t number, RfsScoreCursors *cursors,
@@ -49,15 +52,56 @@ static RfsBlock *sort_down(const RfsTabled *tabled, GError **error)
     return sort(tabled, true, error);
 }
 
-RfsView *rfs_view_new_sorted(RfsView *parent, RfsKey *key, bool is_descending)
+/* A key whose own name ends so goes first. */
+RfsView *rfs_apply_sort(RfsView *view, const char *text, GError **error)
 {
-    return rfs_view_new_reordering(parent, is_descending ? sort_down : sort_up, key,
-                                   sizeof(RfsTabled));
+    bool is_descending = g_str_has_suffix(text, DESCENDING) && !rfs_view_find_key(view, text, NULL);
+    g_autofree char *name =
+        g_strndup(text, strlen(text) - (is_descending ? strlen(DESCENDING) : 0));
+    RfsKey *key = rfs_find_comparable(view, name, error);
+    RfsTableBuilder build = is_descending ? sort_down : sort_up;
+
+    return key ? rfs_view_new_reordering(view, build, key, sizeof(RfsTabled)) : NULL;
 }
 
-/* The parent's positions in a bucket for each first value. */
+/* A record with no 1 has no value, and gets the score after the last place. */
+static bool hot_place_of(const void *data, uint64_t number, RfsScoreCursors *cursors,
+                         uint32_t *score, GError **error)
+{
+    const RfsTabled *tabled = data;
+    const RfsCollection *collection = tabled->view.collection;
+    RfsRecord record;
+    RfsValues values;
+
+    if (!rfs_collection_locate(collection, number, &cursors->index, &record, error) ||
+        !rfs_column_values(rfs_schema_column(collection->schema, tabled->key), &record,
+                           cursors->columns, &values, error))
+        return false;
+
+    int64_t place = rfs_hot_place(values);
+    *score = (uint32_t)(place < 0 ? tabled->key->stats.max_count : (uint64_t)place);
+    return rfs_pager_check(values.pager, error);
+}
+
+/* The parent's positions in a bucket for each first value, or for each place of a one-hot list. */
 static RfsBuckets *group_by_class(const RfsTabled *tabled, bool keeps_valueless, GError **error)
 {
+    const RfsCollection *collection = tabled->view.collection;
+    RfsKey *key = tabled->key;
+    RfsHotness hotness;
+
+    if (!rfs_find_hotness(collection, key, &hotness, error))
+        return NULL;
+    if (hotness == RFS_HOTNESS_SEVERAL)
+        return rfs_fail_null(error, RFS_ERROR_PATH,
+                             "%s marks several classes in one record, so no one class is its own",
+                             key->name);
+    if (hotness == RFS_HOTNESS_ONE) {
+        RfsScorer scorer = {hot_place_of, tabled, (uint32_t)key->stats.max_count + keeps_valueless,
+                            rfs_schema_column(collection->schema, key)};
+        return rfs_sort_into_buckets(tabled->view.parent, scorer, error);
+    }
+
     const RfsDictionary *dictionary =
         rfs_dictionary_get(&tabled->view, tabled->key, RFS_READS_FIRST, error);
 
@@ -106,9 +150,10 @@ static RfsBlock *stratify(const RfsTabled *tabled, GError **error)
                                              : NULL;
 }
 
-RfsView *rfs_view_new_stratified(RfsView *parent, RfsKey *key)
+RfsView *rfs_apply_stratify(RfsView *view, const char *text, GError **error)
 {
-    return rfs_view_new_reordering(parent, stratify, key, sizeof(RfsTabled));
+    RfsKey *key = rfs_find_comparable(view, text, error);
+    return key ? rfs_view_new_reordering(view, stratify, key, sizeof(RfsTabled)) : NULL;
 }
 
 typedef struct {
@@ -150,9 +195,10 @@ static RfsBlock *take_unique(const RfsTabled *tabled, GError **error)
     return g_steal_pointer(&bitmap);
 }
 
-RfsView *rfs_view_new_unique(RfsView *parent, RfsKey *key)
+RfsView *rfs_apply_unique(RfsView *view, const char *text, GError **error)
 {
-    return rfs_view_new_filter(parent, take_unique, key, sizeof(RfsTabled));
+    RfsKey *key = rfs_find_comparable(view, text, error);
+    return key ? rfs_view_new_filter(view, take_unique, key, sizeof(RfsTabled)) : NULL;
 }
 
 /* The size of the smallest class that is not empty. */
@@ -193,7 +239,8 @@ static RfsBlock *balance(const RfsTabled *tabled, GError **error)
     return g_steal_pointer(&bitmap);
 }
 
-RfsView *rfs_view_new_balanced(RfsView *parent, RfsKey *key)
+RfsView *rfs_apply_balance(RfsView *view, const char *text, GError **error)
 {
-    return rfs_view_new_filter(parent, balance, key, sizeof(RfsTabled));
+    RfsKey *key = rfs_find_comparable(view, text, error);
+    return key ? rfs_view_new_filter(view, balance, key, sizeof(RfsTabled)) : NULL;
 }

@@ -4,7 +4,8 @@
 
 #include "view/view.h"
 
-RfsView *rfs_view_new_sorted(RfsView *parent, RfsKey *key, bool is_descending);
-RfsView *rfs_view_new_stratified(RfsView *parent, RfsKey *key);
-RfsView *rfs_view_new_unique(RfsView *parent, RfsKey *key);
-RfsView *rfs_view_new_balanced(RfsView *parent, RfsKey *key);
+/* See Operator in operators.c. */
+RfsView *rfs_apply_sort(RfsView *view, const char *text, GError **error);
+RfsView *rfs_apply_stratify(RfsView *view, const char *text, GError **error);
+RfsView *rfs_apply_unique(RfsView *view, const char *text, GError **error);
+RfsView *rfs_apply_balance(RfsView *view, const char *text, GError **error);

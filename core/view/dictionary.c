@@ -1,7 +1,5 @@
 #include "view/dictionary.h"
 
-#include "view/dictionary_builder.h"
-
 #include <math.h>
 
 #define SIGN ((uint64_t)1 << 63)
@@ -58,16 +56,28 @@ static bool open_dictionary(void *data, GError **error)
     *dictionary = *opening->model;
 
     const RfsCollection *collection = dictionary->collection;
-    rfs_put_collection_recipe(recipe, collection);
+    if (!rfs_collection_index(collection, collection->shards, error))
+        return false;
+    rfs_put_shards_recipe(recipe, collection->shards);
     rfs_put_varint(recipe, dictionary->reading << 1 | dictionary->key->stats.is_sequence);
     rfs_put(recipe, dictionary->key->stats.key);
     dictionary->saved =
-        (RfsSaved){collection->store, &collection->all_sources,
+        (RfsSaved){collection->index_folder, &collection->all_sources,
                    rfs_digest(rfs_bytes_of_string(recipe)), rfs_build_dictionary, dictionary};
     if (!load_facts(dictionary, error))
         return false;
     *opening->slot = g_steal_pointer(&dictionary);
     return true;
+}
+
+RfsKey *rfs_find_comparable(const RfsView *view, const char *name, GError **error)
+{
+    RfsKey *key = rfs_view_find_key(view, name, error);
+
+    if (key && !rfs_key_kind(key))
+        return rfs_fail_null(error, RFS_ERROR_PATH, "%s has %s", name,
+                             key->stats.filled ? "values of several kinds" : "no values");
+    return key;
 }
 
 RfsDictionary *rfs_dictionary_get(const RfsView *view, RfsKey *key, RfsReading reading,

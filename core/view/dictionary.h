@@ -39,9 +39,17 @@ typedef struct {
 RfsDictionaries *rfs_dictionaries_new(const RfsCollection *collection);
 void rfs_dictionaries_free(RfsDictionaries *dictionaries);
 
+/* rfs_view_find_key() for a key that can have a dictionary. */
+RfsKey *rfs_find_comparable(const RfsView *view, const char *name, GError **error);
+
 /* Opens or builds the dictionary of a view's collection. The key must have one kind. */
 RfsDictionary *rfs_dictionary_get(const RfsView *view, RfsKey *key, RfsReading reading,
                                   GError **error);
+
+/* The RfsBuild of an RfsDictionary. One sort puts the values in order, and a second brings their
+ * ids back into the order of the records. */
+bool rfs_build_dictionary(void *dictionary, RfsWriter *writer, RfsProgress *progress,
+                          GError **error);
 
 /* Holds on to the last page used. Start from zeros, and use it for one of the functions below. */
 typedef struct {

@@ -1,7 +1,5 @@
-#include "view/dictionary_builder.h"
-
 #include "base/cancel.h"
-#include "store/sorter.h"
+#include "saved/sorter.h"
 #include "view/dictionary.h"
 #include "view/parallel_pass.h"
 
@@ -209,7 +207,7 @@ static bool write_terms(Output *output, RfsWriter *writer, const char *what, GEr
     const RfsDictionary *dictionary = output->dictionary;
     const RfsCollection *collection = dictionary->collection;
     g_autoptr(RfsCellWriter) terms = rfs_cell_writer_new(writer, RFS_DICTIONARY_TERMS);
-    g_autoptr(RfsSorter) by_term = rfs_sorter_new(collection->store, what);
+    g_autoptr(RfsSorter) by_term = rfs_sorter_new(collection->index_folder, what);
     Collecting collecting = {dictionary, rfs_schema_column(collection->schema, dictionary->key),
                              by_term};
 
@@ -254,9 +252,10 @@ bool rfs_build_dictionary(void *data, RfsWriter *writer, RfsProgress *progress, 
 {
     const RfsDictionary *dictionary = data;
     g_autofree char *what = g_strconcat("sorting the values of ", dictionary->key->name, NULL);
-    g_autoptr(RfsSorter) by_record = dictionary->reading == RFS_READS_EACH
-                                         ? NULL
-                                         : rfs_sorter_new(dictionary->collection->store, what);
+    g_autoptr(RfsSorter) by_record =
+        dictionary->reading == RFS_READS_EACH
+            ? NULL
+            : rfs_sorter_new(dictionary->collection->index_folder, what);
     g_autofree Output *output = g_new(Output, 1);
 
     *output =

@@ -1,8 +1,8 @@
 #include "view/lookup.h"
 
 #include "base/text.h"
-#include "format/safe_name.h"
 #include "present/value_text.h"
+#include "syntax/safe_name.h"
 #include "view/arithmetic.h"
 #include "view/buckets.h"
 #include "view/dictionary.h"
@@ -21,10 +21,17 @@ typedef struct {
 static const RfsViewType lookup_type = {rfs_map_to_itself, .copies = rfs_view_one_copy,
                                         .keeps_order = true};
 
-RfsView *rfs_view_new_lookup(RfsView *parent, RfsKey *key)
+RfsView *rfs_apply_by(RfsView *view, const char *text, GError **error)
 {
-    Lookup *lookup = rfs_view_derive(parent, &lookup_type, sizeof *lookup, parent->count);
+    RfsKey *key = rfs_find_comparable(view, text, error);
 
+    if (!key)
+        return NULL;
+    if (rfs_key_kind(key) == RFS_KIND_FLOAT || rfs_key_kind(key) == RFS_KIND_DOUBLE)
+        return rfs_fail_null(error, RFS_ERROR_PATH, "%s holds floats, for which there is where",
+                             text);
+
+    Lookup *lookup = rfs_view_derive(view, &lookup_type, sizeof *lookup, view->count);
     lookup->key = key;
     return &lookup->view;
 }

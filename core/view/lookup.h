@@ -5,7 +5,7 @@
 #include "view/view.h"
 
 /* It has the positions of its counted parent, and stands for the folder that lists the values. */
-RfsView *rfs_view_new_lookup(RfsView *parent, RfsKey *key);
+RfsView *rfs_apply_by(RfsView *view, const char *text, GError **error);
 bool rfs_view_is_lookup(const RfsView *view);
 
 /* Gives the id and the name of each value that the view has, from the id `from` on, until `emit`

@@ -1,15 +1,22 @@
 #include "view/mixture.h"
 
+#include "view/selection.h"
+
 #define INDEX_BITS 24
 G_STATIC_ASSERT(RFS_MAX_MIX_WEIGHT < 1 << INDEX_BITS);
 
 #define BATCH 128
 
 typedef struct {
+    RfsView *view; /* counted */
+    uint64_t weight;
+} Member;
+
+typedef struct {
     RfsView view;
     uint64_t period; /* the sum of the weights, after which the order of members repeats */
     size_t count;
-    RfsMember members[];
+    Member members[];
 } Mixture;
 
 /* How many records come before record `index` of a member: those with a lower rank, and those with
@@ -100,7 +107,9 @@ static void clear_mixture(RfsView *view)
         rfs_view_unref(((Mixture *)view)->members[i].view);
 }
 
-RfsView *rfs_view_new_mixture(RfsView *root, const RfsMember *members, size_t count)
+/* There are at most 128 members, all with the same features. Without weights they come one after
+ * another. Otherwise each weight is at least 1, and together at most RFS_MAX_MIX_WEIGHT. */
+static RfsView *new_mixture(RfsView *root, const Member *members, size_t count)
 {
     static const RfsViewType type = {map_mixture, .clear = clear_mixture};
     Mixture *mixture = rfs_view_derive(root, &type, sizeof *mixture + count * sizeof *members, 0);
@@ -110,7 +119,7 @@ RfsView *rfs_view_new_mixture(RfsView *root, const RfsMember *members, size_t co
     mixture->count = count;
     view->kept = members->view->kept;
     for (size_t i = 0; i < count; i++) {
-        mixture->members[i] = (RfsMember){rfs_view_ref(members[i].view), members[i].weight};
+        mixture->members[i] = (Member){rfs_view_ref(members[i].view), members[i].weight};
         mixture->period += members[i].weight;
         view->operator_count = MAX(view->operator_count, members[i].view->operator_count);
         total += members[i].view->count;
@@ -119,4 +128,73 @@ RfsView *rfs_view_new_mixture(RfsView *root, const RfsMember *members, size_t co
         total = MIN(total, position_of(mixture, i, members[i].view->count));
     view->count = total;
     return view;
+}
+
+static bool parse_member(RfsView *root, char *name, bool has_weight, Member *member, GError **error)
+{
+    char *dot = has_weight ? strrchr(name, '.') : NULL;
+    uint64_t count;
+
+    if (has_weight &&
+        (!dot || dot[1] == '0' ||
+         !g_ascii_string_to_unsigned(dot + 1, 10, 1, UINT32_MAX, &member->weight, NULL)))
+        return rfs_fail(error, RFS_ERROR_PATH,
+                        "'%s' needs a weight of at least 1, with no leading zero", name);
+    if (dot)
+        *dot = '\0';
+
+    RfsView *named = rfs_view_named(root, name);
+    if (!(member->view = named ? rfs_view_ref(named) : rfs_apply_split(root, name, error))) {
+        g_prefix_error(error, "'%s' is no --view, and ", name);
+        return false;
+    }
+    return rfs_view_count(member->view, &count, error);
+}
+
+static void clear_member(void *member)
+{
+    rfs_view_unref(((Member *)member)->view);
+}
+
+static RfsView *combine(RfsView *view, const char *text, bool has_weights, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(text, ",", -1);
+    g_autoptr(GArray) array = g_array_new(false, true, sizeof(Member));
+    uint64_t weight = 0;
+
+    if (view->parent)
+        return rfs_fail_null(error, RFS_ERROR_PATH, "it works only at the root");
+    g_array_set_clear_func(array, clear_member);
+    Member *members = (Member *)g_array_set_size(array, g_strv_length(names))->data;
+    for (unsigned i = 0; i < array->len; weight += members[i++].weight) {
+        if (!parse_member(view, names[i], has_weights, &members[i], error))
+            return NULL;
+        if (members[i].view->collection != members->view->collection)
+            return rfs_fail_null(error, RFS_ERROR_PATH, "%s and %s differ in steps or windows",
+                                 names[0], names[i]);
+        if (members[i].view->kept != members->view->kept)
+            return rfs_fail_null(error, RFS_ERROR_PATH, "%s and %s differ in keep or drop",
+                                 names[0], names[i]);
+    }
+    if (weight > RFS_MAX_MIX_WEIGHT)
+        return rfs_fail_null(error, RFS_ERROR_LIMIT,
+                             "the weights add up past the limit of 1,000,000");
+
+    g_autoptr(RfsView) mixture =
+        array->len ? new_mixture(rfs_view_root(members->view), members, array->len) : NULL;
+    if (mixture && mixture->count > RFS_MAX_VIEW_RECORDS)
+        return rfs_fail_null(error, RFS_ERROR_LIMIT, "past the limit of 2^36 records in a view");
+    if (mixture && mixture->operator_count == RFS_MAX_OPERATORS)
+        return rfs_fail_null(error, RFS_ERROR_LIMIT, "past the limit of 64 operators in a path");
+    return g_steal_pointer(&mixture);
+}
+
+RfsView *rfs_apply_concat(RfsView *view, const char *text, GError **error)
+{
+    return combine(view, text, false, error);
+}
+
+RfsView *rfs_apply_mix(RfsView *view, const char *text, GError **error)
+{
+    return combine(view, text, true, error);
 }

@@ -4,11 +4,6 @@
 
 #include "view/view.h"
 
-typedef struct {
-    RfsView *view; /* counted */
-    uint64_t weight;
-} RfsMember;
-
-/* There are at most 128 members, all with the same features. Without weights they come one after
- * another. Otherwise each weight is at least 1, and together at most RFS_MAX_MIX_WEIGHT. */
-RfsView *rfs_view_new_mixture(RfsView *root, const RfsMember *members, size_t count);
+/* See Operator in operators.c. */
+RfsView *rfs_apply_concat(RfsView *view, const char *text, GError **error);
+RfsView *rfs_apply_mix(RfsView *view, const char *text, GError **error);

@@ -1,6 +1,6 @@
 #include "view/operands.h"
 
-#include "format/safe_name.h"
+#include "syntax/safe_name.h"
 
 #include <math.h>
 
@@ -9,6 +9,7 @@
 typedef struct {
     RfsValue value;
     unsigned row; /* of a set */
+    uint8_t kind;
     _Atomic bool has_matched;
 } Operand;
 
@@ -20,20 +21,10 @@ struct RfsOperands {
     bool is_of_csv;
 };
 
-static int compare(const void *a, const void *b, void *kind)
+static int compare(const void *first, const void *second)
 {
-    return rfs_value_compare(GPOINTER_TO_UINT(kind), a, b);
-}
-
-typedef struct {
-    RfsKind kind;
-    const RfsValue *value;
-} Wanted;
-
-static int compare_wanted(const void *wanted, const void *operand)
-{
-    return rfs_value_compare(((const Wanted *)wanted)->kind, ((const Wanted *)wanted)->value,
-                             operand);
+    const Operand *a = first, *b = second;
+    return rfs_value_compare(a->kind, &a->value, &b->value);
 }
 
 static bool is_nan(RfsKind kind, const RfsValue *value)
@@ -64,7 +55,7 @@ void rfs_operands_free(RfsOperands *operands)
 static RfsOperands *sorted(RfsOperands *operands)
 {
     for (RfsKind kind = RFS_KIND_BYTES; kind < RFS_KIND_COUNT; kind++)
-        g_array_sort_with_data(operands->by_kind[kind], compare, GUINT_TO_POINTER(kind));
+        g_array_sort(operands->by_kind[kind], compare);
     return operands;
 }
 
@@ -100,7 +91,7 @@ static bool add(RfsOperands *operands, const RfsKey *key, const char *text, RfsB
     bool is_possible = false;
 
     for (RfsKind kind = RFS_KIND_BYTES; kind < RFS_KIND_COUNT; kind++) {
-        Operand operand = {{bytes}, row};
+        Operand operand = {{bytes}, row, (uint8_t)kind};
         if (rfs_key_has_kind(key, kind) &&
             (kind == RFS_KIND_BYTES || read_number(kind, text, &operand.value) ||
              (operands->set && read_former_float(kind, text, &operand.value)))) {
@@ -125,7 +116,7 @@ RfsOperands *rfs_operands_parse(const RfsKey *key, const char *text, bool is_lis
 {
     g_autoptr(RfsOperands) operands = new_operands();
     bool has_comma = strchr(text, ',');
-    g_auto(GStrv) pieces = g_strsplit(has_comma && is_list ? text : "", ",", -1);
+    g_auto(GStrv) portions = g_strsplit(has_comma && is_list ? text : "", ",", -1);
 
     /* Texts have commas of their own, so for bytes the whole is a candidate too. */
     if (!has_comma || rfs_key_has_kind(key, RFS_KIND_BYTES)) {
@@ -134,8 +125,8 @@ RfsOperands *rfs_operands_parse(const RfsKey *key, const char *text, bool is_lis
     } else if (!is_list) {
         return rfs_fail_null(error, RFS_ERROR_PATH, "only eq and ne take a list");
     }
-    for (char **piece = pieces; *piece; piece++)
-        if (!add_escaped(operands, key, *piece, error))
+    for (char **portion = portions; *portion; portion++)
+        if (!add_escaped(operands, key, *portion, error))
             return NULL;
     return sorted(g_steal_pointer(&operands));
 }
@@ -186,7 +177,8 @@ static Operand *find_match(const GArray *operands, RfsKind kind, const RfsValue 
     Operand *first = (Operand *)operands->data;
 
     if (operands->len > 1)
-        return bsearch(&(Wanted){kind, value}, first, operands->len, sizeof *first, compare_wanted);
+        return bsearch(&(Operand){*value, .kind = (uint8_t)kind}, first, operands->len,
+                       sizeof *first, compare);
     if (!operands->len || is_nan(kind, value) != is_nan(kind, &first->value))
         return NULL;
 
@@ -194,13 +186,13 @@ static Operand *find_match(const GArray *operands, RfsKind kind, const RfsValue 
     return outcomes & (order < 0 ? RFS_LESS : order > 0 ? RFS_GREATER : RFS_EQUAL) ? first : NULL;
 }
 
-/* Pieces of a paged value overlap, so that the text cannot hide in a seam. */
+/* Portions of a paged value overlap, so that the text cannot hide in a seam. */
 static bool contains(RfsPager *pager, RfsBytes value, RfsBytes text)
 {
-    for (size_t step = RFS_PAGER_PIECE - text.size; pager && value.size > RFS_PAGER_PIECE;
+    for (size_t step = RFS_PAGER_PAGE - text.size; pager && value.size > RFS_PAGER_PAGE;
          value = rfs_bytes(value.data + step, value.size - step)) {
-        rfs_pager_need(pager, value, RFS_PAGER_PIECE);
-        if (memmem(value.data, RFS_PAGER_PIECE, text.data, text.size))
+        rfs_pager_need(pager, value, RFS_PAGER_PAGE);
+        if (memmem(value.data, RFS_PAGER_PAGE, text.data, text.size))
             return true;
     }
     rfs_pager_need(pager, value, value.size);
@@ -242,15 +234,13 @@ typedef enum {
 } RowUse;
 
 /* A search finds only one of a run of equal operands. */
-static void note_uses(const GArray *operands, RfsKind kind, uint8_t *uses)
+static void note_uses(const GArray *operands, uint8_t *uses)
 {
     const Operand *all = (const Operand *)operands->data;
 
     for (unsigned start = 0, end; start < operands->len; start = end) {
         bool has_matched = all[start].has_matched;
-        for (end = start + 1;
-             end < operands->len && !rfs_value_compare(kind, &all[start].value, &all[end].value);
-             end++)
+        for (end = start + 1; end < operands->len && !compare(&all[start], &all[end]); end++)
             has_matched |= all[end].has_matched;
         for (unsigned i = start; i < end; i++)
             uses[all[i].row] = MAX(uses[all[i].row], has_matched ? MATCHED : UNMATCHED);
@@ -263,7 +253,7 @@ RfsSetUse rfs_operands_use(const RfsOperands *operands)
     RfsSetUse use = {0};
 
     for (RfsKind kind = RFS_KIND_BYTES; kind < RFS_KIND_COUNT; kind++)
-        note_uses(operands->by_kind[kind], kind, uses);
+        note_uses(operands->by_kind[kind], uses);
     for (unsigned row = 0; row < rfs_row_count(operands->set); row++) {
         const char *text = rfs_table_cell(operands->set, row, operands->column);
         bool is_unmatched = uses[row] == UNMATCHED && !rfs_is_comment(text);

@@ -3,8 +3,11 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "view/arithmetic.h"
+#include "view/curation.h"
 #include "view/grouping.h"
-#include "view/key_operators.h"
+#include "view/hash_cut.h"
+#include "view/lookup.h"
+#include "view/mixture.h"
 #include "view/selection.h"
 #include "view/steps.h"
 #include "view/where.h"
@@ -147,6 +150,16 @@ static RfsView *apply_part(RfsView *view, const char *text, GError **error)
     return *text ? NULL : slice(view, start, end);
 }
 
+static RfsView *apply_rest(RfsView *view, const char *text, GError **error)
+{
+    uint64_t ranks, done;
+
+    if (!rfs_eat_number(&text, &ranks) || !ranks || !rfs_eat(&text, "-after-") ||
+        !is_number(text, 0, &done))
+        return NULL;
+    return rfs_view_new_rest(view, ranks, done);
+}
+
 static RfsView *apply_shard(RfsView *view, const char *text, GError **error)
 {
     unsigned count = view->collection->shards->len;
@@ -162,20 +175,51 @@ static RfsView *apply_shard(RfsView *view, const char *text, GError **error)
 
 static RfsView *apply_group(RfsView *view, const char *text, GError **error)
 {
-    uint64_t size, seed;
+    uint64_t size, block_size = 0, seed;
 
     if (!rfs_eat_number(&text, &size) || !size)
         return NULL;
     if (!*text)
         return rfs_view_new_group(view, size, NULL);
-    return rfs_eat(&text, "-seed-") && is_number(text, 0, &seed)
-               ? rfs_view_new_group(view, size, &seed)
-               : NULL;
+    if (rfs_eat(&text, "-of-") && (!rfs_eat_number(&text, &block_size) || !block_size))
+        return NULL;
+    if (!rfs_eat(&text, "-seed-") || !is_number(text, 0, &seed))
+        return NULL;
+    return block_size ? rfs_view_new_block_group(view, size, block_size, seed)
+                      : rfs_view_new_group(view, size, &seed);
 }
 
 static RfsView *apply_intact(RfsView *view, const char *text, GError **error)
 {
     return *text ? NULL : rfs_view_new_intact(view);
+}
+
+static RfsView *narrow(RfsView *view, const char *text, bool are_kept, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(text, ",", -1);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+
+    for (char **name = names; *name; name++) {
+        RfsKey *key = rfs_view_find_key(view, *name, error);
+        if (!key)
+            return NULL;
+        g_ptr_array_add(keys, key);
+    }
+
+    const RfsKeySet *kept =
+        keys->len ? rfs_key_set_narrow(view->collection->schema, view->kept, keys, are_kept, error)
+                  : NULL;
+    return kept ? rfs_view_new_narrowed(view, kept) : NULL;
+}
+
+static RfsView *apply_keep(RfsView *view, const char *text, GError **error)
+{
+    return narrow(view, text, true, error);
+}
+
+static RfsView *apply_drop(RfsView *view, const char *text, GError **error)
+{
+    return narrow(view, text, false, error);
 }
 
 typedef struct {
@@ -184,6 +228,7 @@ typedef struct {
     const char *form;
     const char *rule;
     RfsOperand operand;
+    bool chooses_by_value;
 } Row;
 
 static const Row operators[] = {
@@ -195,20 +240,24 @@ static const Row operators[] = {
     {"repeat-", apply_repeat, "repeat-N", " with N at least 1"},
     {"shuffle-", apply_shuffle, "shuffle-SEED", " with a whole number below 2^64"},
     {"part-", apply_part, "part-R-of-N", " with R below N, then -drop, -pad or nothing"},
+    {"rest-of-", apply_rest, "rest-of-N-after-D", " with N at least 1"},
     {"shard-", apply_shard, "shard-I", " or shard-A..B"},
     {"split-", rfs_apply_split, "split-NAME", "", RFS_OPERAND_SPLIT},
-    {"group-", apply_group, "group-K", " or group-K-seed-S, with K at least 1"},
-    {"where-", rfs_view_new_where, "where-KEY-OP-VALUE", "", RFS_OPERAND_CONDITION},
+    {"group-", apply_group, "group-K",
+     ", group-K-seed-S or group-K-of-B-seed-S, with K and B at least 1"},
+    {"where-", rfs_view_new_where, "where-KEY-OP-VALUE", "", RFS_OPERAND_CONDITION, true},
     {"intact", apply_intact, "intact", "", RFS_OPERAND_NONE},
-    {"keep-", rfs_apply_keep, "keep-KEY,...", "", RFS_OPERAND_KEYS},
-    {"drop-", rfs_apply_drop, "drop-KEY,...", "", RFS_OPERAND_KEYS},
-    {"has-", rfs_apply_has, "has-KEY", "", RFS_OPERAND_KEY},
-    {"lacks-", rfs_apply_lacks, "lacks-KEY", "", RFS_OPERAND_KEY},
-    {"by-", rfs_apply_by, "by-KEY/VALUE", "", RFS_OPERAND_KEY},
+    {"keep-", apply_keep, "keep-KEY,...", "", RFS_OPERAND_KEYS},
+    {"drop-", apply_drop, "drop-KEY,...", "", RFS_OPERAND_KEYS},
+    {"has-", rfs_apply_has, "has-KEY", "", RFS_OPERAND_KEY, true},
+    {"lacks-", rfs_apply_lacks, "lacks-KEY", "", RFS_OPERAND_KEY, true},
+    {"by-", rfs_apply_by, "by-KEY/VALUE", "", RFS_OPERAND_KEY, true},
     {"unique-", rfs_apply_unique, "unique-KEY", "", RFS_OPERAND_KEY},
-    {"sort-", rfs_apply_sort, "sort-KEY", " or sort-KEY-desc", RFS_OPERAND_KEY},
+    {"sort-", rfs_apply_sort, "sort-KEY", " or sort-KEY-desc", RFS_OPERAND_KEY, true},
     {"stratify-", rfs_apply_stratify, "stratify-KEY", "", RFS_OPERAND_KEY},
-    {"balance-", rfs_apply_balance, "balance-KEY", "", RFS_OPERAND_KEY},
+    {"balance-", rfs_apply_balance, "balance-KEY", "", RFS_OPERAND_KEY, true},
+    {"hash-", rfs_apply_hash, "hash-KEY-Apct..Bpct", ", where KEY- and either end can be left out",
+     RFS_OPERAND_KEY, true},
     {"steps", rfs_apply_steps, "steps", "", RFS_OPERAND_NONE},
     {"window-", rfs_apply_window, "window-N", "[-shift-S][-pad] with N and S at least 1"},
     {"concat-", rfs_apply_concat, "concat-A,B", " with splits or --view names",
@@ -246,6 +295,8 @@ RfsView *rfs_view_apply(RfsView *view, const char *name, GError **error)
         return NULL;
 
     RfsView *result = rfs_eat(&name, row->prefix) ? row->apply(view, name, &cause) : NULL;
+    if (result && row->chooses_by_value && !rfs_view_check_choosable(view, &cause))
+        g_clear_pointer(&result, rfs_view_unref);
     if (result)
         result->operator_count++;
     else if (cause && (cause->code != RFS_ERROR_PATH || row->operand == RFS_OPERAND_NONE ||

@@ -1,7 +1,7 @@
 #include "view/parallel_pass.h"
 
 #include "base/cancel.h"
-#include "store/sorter.h"
+#include "saved/sorter.h"
 
 #define RANGES_PER_THREAD 8
 #define LONGEST_RANGE 65536

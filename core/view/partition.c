@@ -1,29 +1,21 @@
 #include "view/partition.h"
 
 #include "view/buckets.h"
+#include "view/tabled.h"
 
 typedef struct {
-    RfsView view;
+    RfsTabled tabled;
     RfsScorer scorer; /* which gives a record's bucket, or its highest for one that is left out */
 } Partition;
 
-static RfsBlock *build_table(void *data, GError **error)
+static RfsBlock *build_table(const RfsTabled *tabled, GError **error)
 {
-    const Partition *partition = data;
-    return rfs_sort_into_buckets(partition->view.parent, partition->scorer, error);
-}
-
-static const RfsBlockKind tables = {build_table, .is_costly = true, .clear = rfs_buckets_clear};
-
-static bool map_partition(RfsView *view, uint64_t *positions, size_t count, GError **error)
-{
-    g_autoptr(RfsBlock) table = rfs_view_table(view, &tables, error);
-    return table && rfs_buckets_map(table, positions, count, error);
+    return rfs_sort_into_buckets(tabled->view.parent, ((const Partition *)tabled)->scorer, error);
 }
 
 static bool find_bucket(RfsView *view, size_t bucket, RfsRange *range, GError **error)
 {
-    g_autoptr(RfsBlock) table = rfs_view_table(view, &tables, error);
+    g_autoptr(RfsBlock) table = rfs_tabled_buckets(view, error);
     g_auto(RfsBucketCursor) cursor = {table};
 
     return table && rfs_bucket_places(&cursor, bucket, range, error);
@@ -48,7 +40,7 @@ bool rfs_partition_bucket(RfsView *view, size_t bucket, RfsRange *range, GError 
 bool rfs_partition_find(RfsView *view, RfsRange range, uint64_t parent_position, uint64_t *position,
                         GError **error)
 {
-    g_autoptr(RfsBlock) table = rfs_view_table(view, &tables, error);
+    g_autoptr(RfsBlock) table = rfs_tabled_buckets(view, error);
     g_auto(RfsBucketCursor) cursor = {table};
     uint32_t found;
 
@@ -76,17 +68,34 @@ static bool shard_of(const void *collection, uint64_t number, RfsScoreCursors *c
 
 RfsView *rfs_view_new_by_shard(RfsView *parent)
 {
-    static const RfsViewType type = {map_partition, .copies = rfs_view_one_copy};
-    Partition *partition = rfs_view_derive(parent, &type, sizeof *partition, parent->count);
+    Partition *partition = rfs_view_new_reordering(parent, build_table, NULL, sizeof *partition);
 
     partition->scorer = (RfsScorer){shard_of, parent->collection, parent->collection->shards->len,
                                     .reads_nothing = true};
-    return &partition->view;
+    return &partition->tabled.view;
+}
+
+static bool split_of(const void *collection, uint64_t number, RfsScoreCursors *cursors,
+                     uint32_t *bucket, GError **error)
+{
+    *bucket = rfs_collection_split_number(collection,
+                                          rfs_collection_shard_of(collection, number)->number);
+    return true;
+}
+
+RfsView *rfs_view_new_by_split(RfsView *parent)
+{
+    Partition *partition = rfs_view_new_reordering(parent, build_table, NULL, sizeof *partition);
+
+    partition->scorer = (RfsScorer){split_of, parent->collection,
+                                    parent->collection->splits->len + 1, .reads_nothing = true};
+    return &partition->tabled.view;
 }
 
 static bool some_lack_an_image(const RfsCollection *collection)
 {
-    return collection->damaged_count || collection->schema->image->stats.filled < collection->count;
+    return collection->damaged_count ||
+           !rfs_key_is_in_all(&collection->schema->image->stats, collection->count);
 }
 
 static bool class_of(const void *data, uint64_t number, RfsScoreCursors *cursors, uint32_t *bucket,
@@ -114,14 +123,15 @@ static bool class_of(const void *data, uint64_t number, RfsScoreCursors *cursors
 
 RfsView *rfs_view_new_by_class(RfsView *parent)
 {
-    static const RfsViewType type = {map_partition, count_partition};
+    static const RfsViewType type = {rfs_tabled_map_buckets, count_partition};
     Partition *partition = rfs_view_derive(parent, &type, sizeof *partition, RFS_UNCOUNTED);
     const RfsCollection *collection = parent->collection;
     const RfsSchema *schema = collection->schema;
     RfsColumn *column =
         rfs_schema_column(schema, some_lack_an_image(collection) ? schema->image : schema->label);
 
+    partition->tabled.build = build_table;
     partition->scorer =
         (RfsScorer){class_of, collection, (uint32_t)collection->classes->count, column};
-    return &partition->view;
+    return &partition->tabled.view;
 }

@@ -7,6 +7,9 @@
 /* A counted parent by source shard. */
 RfsView *rfs_view_new_by_shard(RfsView *parent);
 
+/* A counted parent by rfs_collection_split_number(). */
+RfsView *rfs_view_new_by_split(RfsView *parent);
+
 /* Those records of any parent that have an image and a class, by class id. */
 RfsView *rfs_view_new_by_class(RfsView *parent);
 

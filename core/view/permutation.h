@@ -15,5 +15,8 @@ typedef struct {
 RfsPermutation rfs_permutation(uint64_t count, uint64_t seed);
 uint64_t rfs_permute(const RfsPermutation *permutation, uint64_t position);
 
-/* The same for each, and several times as fast. */
+/* The position that rfs_permute() takes to `value`. */
+uint64_t rfs_unpermute(const RfsPermutation *permutation, uint64_t value);
+
+/* The same as rfs_permute() for each, and several times as fast. */
 void rfs_permute_all(const RfsPermutation *permutation, uint64_t *positions, size_t count);

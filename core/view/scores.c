@@ -259,7 +259,7 @@ RfsSorter *rfs_sort_by_score(RfsView *view, RfsScorer scorer, GError **error)
 
 RfsSorter *rfs_view_sorter(const RfsView *view)
 {
-    return rfs_sorter_new(view->collection->store, "sorting this view");
+    return rfs_sorter_new(view->collection->index_folder, "sorting this view");
 }
 
 static bool id_of(const void *dictionary, uint64_t number, RfsScoreCursors *cursors, uint32_t *id,

@@ -7,7 +7,7 @@
  * view's positions look them up. Otherwise the positions are sorted by record number. */
 #pragma once
 
-#include "store/sorter.h"
+#include "saved/sorter.h"
 #include "view/dictionary.h"
 
 /* What one thread keeps from one record to the next. */

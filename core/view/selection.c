@@ -1,9 +1,14 @@
 #include "view/selection.h"
 
 #include "base/numbers.h"
+#include "shard/assembly.h"
+#include "shard/deferral.h"
 #include "view/arithmetic.h"
 #include "view/bitmap.h"
 #include "view/scores.h"
+#include "view/view_shards.h"
+
+#define MAX_NAMED_SPLITS 8
 
 typedef struct Selection Selection;
 
@@ -139,12 +144,27 @@ static void add_split_bounds(const Selection *selection, GArray *bounds)
             add_range(bounds, collection->first_records[i], collection->first_records[i + 1]);
 }
 
-RfsView *rfs_view_new_split(RfsView *parent, const RfsSplit *split)
+RfsView *rfs_apply_split(RfsView *view, const char *text, GError **error)
 {
-    Selection *selection = new_selection(parent, add_split_bounds);
+    const GArray *splits = view->collection->splits;
+    g_autoptr(GString) names = g_string_new(
+        splits->len ? "the splits are " : "there are none; --split NAME=GLOB makes one");
+    g_auto(RfsNearest) nearest = {text};
 
-    selection->split = split;
-    return &selection->view;
+    for (unsigned i = 0; i < splits->len; i++) {
+        const RfsSplit *split = &g_array_index(splits, RfsSplit, i);
+        if (strcmp(split->name, text) == 0) {
+            Selection *selection = new_selection(view, add_split_bounds);
+            selection->split = split;
+            return &selection->view;
+        }
+        rfs_nearest_offer(&nearest, split->name);
+        if (i <= MAX_NAMED_SPLITS)
+            g_string_append_printf(names, "%s%s", i ? ", " : "",
+                                   i < MAX_NAMED_SPLITS ? split->name : "...");
+    }
+    return rfs_fail_null(error, RFS_ERROR_PATH, "no such split; %s",
+                         rfs_nearest_advice(&nearest, names->str));
 }
 
 static void add_intact_bounds(const Selection *selection, GArray *bounds)
@@ -154,8 +174,10 @@ static void add_intact_bounds(const Selection *selection, GArray *bounds)
 
     for (size_t i = 0; i < collection->shards->len; i++) {
         const RfsShard *shard = rfs_collection_shard(collection, i);
-        for (size_t j = 0; j < shard->info.damage_count; j++) {
-            const RfsDamage *damage = &shard->info.damage[j];
+        if (collection->is_lazy && !rfs_shard_is_open(shard)) /* so the parent has none of it */
+            continue;
+        for (size_t j = 0; j < shard->info->damage_count; j++) {
+            const RfsDamage *damage = &shard->info->damage[j];
             add_range(bounds, start, rfs_collection_number(collection, shard, damage->record));
             start = rfs_collection_number(collection, shard, damage->record) + damage->count;
         }
@@ -163,7 +185,83 @@ static void add_intact_bounds(const Selection *selection, GArray *bounds)
     add_range(bounds, start, collection->count);
 }
 
+static bool count_intact(RfsView *view, uint64_t *count, GError **error)
+{
+    if (view->collection->is_lazy) {
+        g_autoptr(GPtrArray) shards = rfs_view_shards(view->parent, error);
+
+        if (!shards || !rfs_shards_open(shards, error))
+            return false;
+    }
+    return count_selection(view, count, error);
+}
+
 RfsView *rfs_view_new_intact(RfsView *parent)
 {
-    return &new_selection(parent, add_intact_bounds)->view;
+    static const RfsViewType type = {map_selection, count_intact, .keeps_order = true};
+    Selection *selection = rfs_view_derive(parent, &type, sizeof *selection, RFS_UNCOUNTED);
+
+    selection->add_bounds = add_intact_bounds;
+    return &selection->view;
+}
+
+/* A damaged step hides records if its episode does. */
+static bool hides_records(RfsShard *shard, const RfsDamage *damage, bool *is_so, GError **error)
+{
+    g_auto(RfsCursor) cursor = {0};
+    RfsRecord record, origin;
+    uint64_t step;
+
+    *is_so = false;
+    if (!damage->count)
+        return true;
+    if (!rfs_shard_locate(shard, damage->record, &cursor, &record, error) ||
+        !rfs_record_origin(&record, &origin, &step, error))
+        return false;
+    *is_so = origin.damage && rfs_damage_may_hide_records(origin.damage);
+    return true;
+}
+
+static bool add_hiding_bounds(const RfsCollection *collection, GArray *bounds, GError **error)
+{
+    for (size_t i = 0; i < collection->shards->len; i++) {
+        RfsShard *shard = rfs_collection_shard(collection, i);
+
+        for (size_t j = 0; j < shard->info->damage_count; j++) {
+            const RfsDamage *damage = &shard->info->damage[j];
+            uint64_t start = rfs_collection_number(collection, shard, damage->record);
+            bool is_hiding;
+
+            if (!hides_records(shard, damage, &is_hiding, error))
+                return false;
+            if (is_hiding)
+                add_range(bounds, start, start + damage->count);
+        }
+    }
+    return true;
+}
+
+bool rfs_view_check_choosable(RfsView *view, GError **error)
+{
+    const RfsCollection *collection = view->collection;
+
+    if (!rfs_collection_root(collection)->may_hide_records)
+        return true;
+
+    g_autoptr(GArray) bounds = g_array_new(false, false, sizeof(uint64_t));
+    if (!add_hiding_bounds(collection, bounds, error) ||
+        !rfs_view_count(view, &(uint64_t){0}, error))
+        return false;
+
+    const uint64_t *numbers = (uint64_t *)bounds->data;
+    g_autofree uint64_t *below = g_new(uint64_t, bounds->len);
+    if (!rfs_view_rank(view, numbers, bounds->len, below, error))
+        return false;
+    for (size_t i = 0; i < bounds->len; i += 2)
+        if (below[i] != below[i + 1])
+            return rfs_fail(error, RFS_ERROR_DAMAGE,
+                            "damage in %s may hide records that would be chosen; to choose among "
+                            "the others, put intact/ first",
+                            rfs_collection_shard_of(collection, numbers[i])->source->path);
+    return true;
 }

@@ -2,14 +2,16 @@
 
 #include "base/lock.h"
 #include "base/text.h"
-#include "collection/steps/step_collection.h"
+#include "derived/step_collection.h"
 #include "view/arithmetic.h"
+#include "view/view_shards.h"
 #include "view/walk.h"
 
 #define TABLE_SHARE_OF_MEMORY 16
 
 typedef struct {
     RfsCut cut;
+    GPtrArray *shards;
     RfsView *_Atomic root; /* NULL until it is open; it owns its collection */
 } Slot;
 
@@ -27,6 +29,7 @@ static void free_slot(void *data)
         rfs_view_unref(slot->root);
         rfs_collection_free(collection);
     }
+    g_ptr_array_unref(slot->shards);
     g_free(slot);
 }
 
@@ -46,23 +49,36 @@ void rfs_cuts_free(RfsCuts *cuts)
     g_free(cuts);
 }
 
-static Slot *slot_for(RfsCuts *cuts, RfsCut cut, GError **error)
+static bool are_same_shards(const GPtrArray *a, const GPtrArray *b)
 {
+    return a == b || rfs_bytes_equal(rfs_bytes(a->pdata, a->len * sizeof *a->pdata),
+                                     rfs_bytes(b->pdata, b->len * sizeof *b->pdata));
+}
+
+static Slot *slot_for(const RfsView *episodes, GPtrArray *shards, RfsCut cut, GError **error)
+{
+    RfsCuts *cuts = rfs_view_cuts(episodes);
     RFS_LOCK(&cuts->lock);
 
     for (unsigned i = 0; i < cuts->slots->len; i++) {
         Slot *slot = cuts->slots->pdata[i];
         if (slot->cut.window == cut.window && slot->cut.shift == cut.shift &&
-            slot->cut.pads == cut.pads && slot->cut.kept == cut.kept)
+            slot->cut.pads == cut.pads && slot->cut.kept == cut.kept &&
+            are_same_shards(slot->shards, shards))
             return slot;
     }
-    if (cuts->slots->len == RFS_MAX_CUTS)
+    if (episodes->collection->is_lazy && cuts->slots->len == RFS_MAX_LAZY_CUTS)
+        return rfs_fail_null(error, RFS_ERROR_LIMIT,
+                             "past the limit of 4,096 different sets of shards cut into steps or "
+                             "windows; put the operator earlier in the path, or give --scan");
+    if (!episodes->collection->is_lazy && cuts->slots->len == RFS_MAX_CUTS)
         return rfs_fail_null(
             error, RFS_ERROR_LIMIT,
             "past the limit of 256 different kinds of steps and windows in a mount");
 
     Slot *slot = g_new0(Slot, 1);
     slot->cut = cut;
+    slot->shards = g_ptr_array_ref(shards);
     g_ptr_array_add(cuts->slots, slot);
     return slot;
 }
@@ -79,7 +95,8 @@ static bool open_slot(void *data, GError **error)
     if (opening->slot->root)
         return true;
 
-    RfsCollection *steps = rfs_collection_cut(opening->episodes, opening->slot->cut, error);
+    RfsCollection *steps =
+        rfs_collection_cut(opening->episodes, opening->slot->shards, opening->slot->cut, error);
     if (steps)
         opening->slot->root = rfs_view_new_root(steps);
     return steps;
@@ -195,18 +212,52 @@ static RfsView *new_steps(RfsView *root, RfsView *episodes)
     return &steps->view;
 }
 
+static RfsView *steps_of(RfsView *root, RfsView *episodes, GError **error);
+
+/* The steps of a view that repeats or reorders another are as many, or so many times more. So their
+ * count takes no walk through it, and the steps of a repeat are a repeat of steps. */
+static RfsView *steps_of_copies(RfsView *root, RfsView *episodes, GError **error)
+{
+    g_autoptr(RfsView) once = steps_of(root, episodes->parent, error);
+    uint64_t copies = episodes->type->copies(episodes), count;
+
+    if (!once || !rfs_view_count(once, &count, error))
+        return NULL;
+    if (count > RFS_MAX_VIEW_RECORDS / MAX(copies, 1))
+        return rfs_fail_null(error, RFS_ERROR_LIMIT, "past the limit of 2^36 records in a view");
+    if (copies > 1)
+        return rfs_view_new_repeat(once, copies);
+
+    RfsView *steps = new_steps(root, episodes);
+    steps->count = count;
+    return steps;
+}
+
+static RfsView *steps_of(RfsView *root, RfsView *episodes, GError **error)
+{
+    if (rfs_view_is_whole(episodes))
+        return rfs_view_new_narrowed(root, NULL);
+    if (episodes->type->copies && episodes->count > episodes->collection->count)
+        return steps_of_copies(root, episodes, error);
+    return new_steps(root, episodes);
+}
+
+/* All views share the steps of all shards, unless that would index more than they need. */
 static RfsView *cut_view(RfsView *episodes, RfsCut cut, GError **error)
 {
-    Slot *slot = slot_for(rfs_view_cuts(episodes), cut, error);
+    const RfsCollection *collection = episodes->collection;
+    g_autoptr(GPtrArray) shards = collection->is_lazy ? rfs_view_shards(episodes, error)
+                                                      : g_ptr_array_ref(collection->shards);
+    Slot *slot = shards ? slot_for(episodes, shards, cut, error) : NULL;
 
     if (!slot ||
         (!slot->root && !rfs_cache_run_exclusively(rfs_view_cache(episodes), slot, open_slot,
                                                    &(Opening){slot, episodes->collection}, error)))
         return NULL;
 
-    RfsView *view = rfs_view_is_whole(episodes) ? rfs_view_new_narrowed(slot->root, NULL)
-                                                : new_steps(slot->root, episodes);
-    view->operator_count = episodes->operator_count;
+    RfsView *view = steps_of(slot->root, episodes, error);
+    if (view)
+        view->operator_count = episodes->operator_count;
     return view;
 }
 

@@ -45,15 +45,20 @@ void *rfs_view_new_filter(RfsView *parent, RfsTableBuilder build, RfsKey *key, s
     return fill_in(rfs_view_derive(parent, &type, size, RFS_UNCOUNTED), build, key);
 }
 
-static bool map_reordering(RfsView *view, uint64_t *positions, size_t count, GError **error)
+RfsBlock *rfs_tabled_buckets(RfsView *view, GError **error)
 {
-    g_autoptr(RfsBlock) table = rfs_view_table(view, &orders, error);
+    return rfs_view_table(view, &orders, error);
+}
+
+bool rfs_tabled_map_buckets(RfsView *view, uint64_t *positions, size_t count, GError **error)
+{
+    g_autoptr(RfsBlock) table = rfs_tabled_buckets(view, error);
 
     return table && rfs_buckets_map(table, positions, count, error);
 }
 
 void *rfs_view_new_reordering(RfsView *parent, RfsTableBuilder build, RfsKey *key, size_t size)
 {
-    static const RfsViewType type = {map_reordering, .copies = rfs_view_one_copy};
+    static const RfsViewType type = {rfs_tabled_map_buckets, .copies = rfs_view_one_copy};
     return fill_in(rfs_view_derive(parent, &type, size, parent->count), build, key);
 }

@@ -36,6 +36,7 @@ struct RfsView {
     RfsView *parent;
     const RfsKeySet *kept; /* NULL if it has all features */
     RfsView *grouping;     /* the group view that this goes through from front to back, or NULL */
+    uint64_t batch_size;   /* if its files are batches of so many records; else 0 */
     uint64_t owner;        /* in the cache */
     _Atomic uint64_t count;
     _Atomic int references;

@@ -2,6 +2,9 @@
 
 #include "base/cancel.h"
 #include "collection/pinned_index.h"
+#include "shard/deferral.h"
+#include "view/gather.h"
+#include "view/grouping.h"
 
 /* A shorter walk leaves it to the column to decide what is worth building. */
 #define LONG_WALK 1000
@@ -11,6 +14,7 @@ void rfs_walk_clear(RfsWalk *walk)
     for (size_t i = 0; i < G_N_ELEMENTS(walk->cursors); i++)
         rfs_cursor_clear(&walk->cursors[i]);
     g_clear_pointer(&walk->pinned_index, rfs_block_unref);
+    g_clear_pointer(&walk->stretch, rfs_block_unref);
 }
 
 bool rfs_walk_number(RfsWalk *walk, uint64_t position, uint64_t *number, GError **error)
@@ -33,6 +37,53 @@ bool rfs_walk_number(RfsWalk *walk, uint64_t position, uint64_t *number, GError 
     return true;
 }
 
+/* Whether each record's page would have to be loaded. A group keeps to a few pages at a time. */
+static bool outruns_cache(const RfsView *view)
+{
+    return !view->is_ascending && !view->grouping && !rfs_index_can_be_pinned(view->collection);
+}
+
+static bool locate_in_stretch(RfsWalk *walk, uint64_t position, RfsRecord *record)
+{
+    if (rfs_stretch_locate(walk->stretch, position, record, walk->cells))
+        return true;
+    if (position - walk->first < walk->count || !outruns_cache(walk->view))
+        return false;
+    if (walk->cells)
+        walk->cells->given = (RfsGivenCell){0};
+    g_clear_pointer(&walk->stretch, rfs_block_unref);
+    walk->stretch = rfs_gathered_stretch(walk->view, walk->column, position,
+                                         MIN(G_N_ELEMENTS(walk->numbers), walk->end - position));
+    return rfs_stretch_locate(walk->stretch, position, record, walk->cells);
+}
+
+static void open_batch_soon(const RfsWalk *walk, uint64_t position)
+{
+    for (uint64_t i = position - walk->first; i < walk->count; i++)
+        rfs_shard_open_soon(rfs_collection_shard_of(walk->view->collection, walk->numbers[i]));
+}
+
+/* For a record whose shard is not open. The others that the walk will need are opened meanwhile.
+ * Reading ahead does not wait for a shard to be indexed. It only sets that off, and only where the
+ * view goes through a few shards at a time. */
+static bool meet_closed_shard(const RfsWalk *walk, uint64_t position, GError **error)
+{
+    RfsView *view = walk->view;
+    const RfsCancel *cancel = rfs_cancel_get();
+
+    if (!view->collection->is_lazy || !cancel || !cancel->is_speculative) {
+        open_batch_soon(walk, position);
+        return true;
+    }
+    if (view->is_ascending || (view->grouping && !rfs_even_groups(view->grouping).length)) {
+        g_auto(RfsWalk) ahead = rfs_walk(view, view->is_ascending ? position + 1 : view->count);
+
+        if (rfs_walk_number(&ahead, position, &(uint64_t){0}, NULL))
+            open_batch_soon(&ahead, position);
+    }
+    return rfs_fail(error, RFS_ERROR_CANCELLED, "its shard has not been indexed yet");
+}
+
 bool rfs_walk_record(RfsWalk *walk, uint64_t position, RfsRecord *record, GError **error)
 {
     const RfsCollection *collection = walk->view->collection;
@@ -40,8 +91,14 @@ bool rfs_walk_record(RfsWalk *walk, uint64_t position, RfsRecord *record, GError
     RfsCursor *cursor = &walk->cursors[walk->view->is_ascending ? 0 : position % lead];
     uint64_t number;
 
-    if (!rfs_walk_number(walk, position, &number, error) ||
-        !rfs_collection_locate(collection, number, cursor, record, error))
+    if (!walk->view->is_ascending && locate_in_stretch(walk, position, record))
+        return position % G_N_ELEMENTS(walk->numbers) || rfs_keep_going(error);
+    if (!rfs_walk_number(walk, position, &number, error))
+        return false;
+    if (collection->deferral && !rfs_shard_is_open(rfs_collection_shard_of(collection, number)) &&
+        !meet_closed_shard(walk, position, error))
+        return false;
+    if (!rfs_collection_locate(collection, number, cursor, record, error))
         return false;
     if (walk->view->is_ascending || position + lead - walk->first >= walk->count)
         return true;

@@ -11,7 +11,11 @@ typedef struct {
     uint64_t first, count;
     uint64_t numbers[128];
     RfsCursor cursors[8]; /* a view that jumps about has one ready for each of its next positions */
-    RfsBlock *pinned_index; /* or NULL */
+    RfsBlock *pinned_index, *stretch; /* or NULL */
+
+    /* Set both, if each record's cell of this column will be looked up right after the record. */
+    RfsColumn *column;
+    RfsColumnCursor *cells;
 } RfsWalk;
 
 static inline RfsWalk rfs_walk(RfsView *view, uint64_t end)
@@ -22,7 +26,9 @@ static inline RfsWalk rfs_walk(RfsView *view, uint64_t end)
     walk.ancestor = NULL;
     walk.end = end;
     walk.first = walk.count = 0;
-    walk.pinned_index = NULL;
+    walk.pinned_index = walk.stretch = NULL;
+    walk.column = NULL;
+    walk.cells = NULL;
     memset(walk.cursors, 0, sizeof walk.cursors);
     return walk;
 }

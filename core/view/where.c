@@ -157,12 +157,27 @@ static RfsView *new_where(RfsView *parent, RfsKey *key, const Comparison *compar
     return operands ? g_steal_pointer(&view) : NULL;
 }
 
-RfsView *rfs_view_new_presence(RfsView *parent, RfsKey *key, bool is_present)
+static RfsView *new_presence(RfsView *parent, const char *name, const Comparison *comparison,
+                             GError **error)
 {
-    Where *where = rfs_view_new_filter(parent, build_bitmap, key, sizeof *where);
+    RfsKey *key = rfs_view_find_key(parent, name, error);
 
-    where->comparison = is_present ? &has : &lacks;
+    if (!key)
+        return NULL;
+
+    Where *where = rfs_view_new_filter(parent, build_bitmap, key, sizeof *where);
+    where->comparison = comparison;
     return &where->tabled.view;
+}
+
+RfsView *rfs_apply_has(RfsView *view, const char *text, GError **error)
+{
+    return new_presence(view, text, &has, error);
+}
+
+RfsView *rfs_apply_lacks(RfsView *view, const char *text, GError **error)
+{
+    return new_presence(view, text, &lacks, error);
 }
 
 void rfs_put_comparisons(GString *out)

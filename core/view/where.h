@@ -7,8 +7,9 @@
  */
 RfsView *rfs_view_new_where(RfsView *parent, const char *condition, GError **error);
 
-/* The intact records that have a value of `key`, or else those that have none. */
-RfsView *rfs_view_new_presence(RfsView *parent, RfsKey *key, bool is_present);
+/* The intact records that have a value of the named key, or else those that have none. */
+RfsView *rfs_apply_has(RfsView *view, const char *text, GError **error);
+RfsView *rfs_apply_lacks(RfsView *view, const char *text, GError **error);
 
 /* Appends "eq, ne, ...". */
 void rfs_put_comparisons(GString *out);

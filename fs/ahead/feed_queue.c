@@ -76,7 +76,7 @@ static void feed_some_of_folder(RfsFeedQueue *queue)
 static void *run(void *data)
 {
     RfsFeedQueue *queue = data;
-    RfsCancel cancel = {is_stopping, queue};
+    RfsCancel cancel = {is_stopping, queue, .is_speculative = true};
     RFS_LOCK(&queue->lock);
 
     rfs_cancel_set(&cancel);

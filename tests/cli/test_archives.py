@@ -65,7 +65,6 @@ def assert_reads_like(archive, folder):
         assert cat(archive, path) == cat(folder, path)
 
 
-@pytest.mark.correction("A tar or zip archive is read as its folder, not refused.")
 @pytest.mark.parametrize(
     "command",
     [
@@ -175,7 +174,7 @@ def test_a_failed_download_among_archives_is_not_skipped(data, ending, content):
     assert f"training_1{ending} is not a tar or zip archive" in complaint("verify", data)
     assert cat(data, "all.tfrecord", "--exclude=training_1*") == ALL
     write_shard(data / "extracted", [b"a"])
-    assert cat(data, "count") == b"1\n"
+    assert cat(data, "count", "--exclude=training_0*") == b"1\n"
 
 
 def test_an_archive_that_cannot_be_read_yet_gets_a_warning(data):
@@ -253,22 +252,25 @@ def test_encrypted_and_sparse_members_are_refused(data, tmp_path, command, words
     assert "packed/a.tfrecord cannot be read" in message and words in message
 
 
-def test_an_unreadable_member_beside_shards_gets_a_warning(data):
+def test_an_unreadable_member_beside_shards_is_a_gap(data):
     write(data / "a", deflated_zip(MEMBERS | {"more.gz": gzip.compress(ALL)}))
-    result = run("cat", data, "all.tfrecord")
-    assert result.stdout == ALL and "more.gz, which is a compressed file inside" in result.stderr
+    assert "more.gz is a compressed file inside" in complaint("cat", data, "all.tfrecord")
+    assert cat(data, "all.tfrecord", "--partial") == ALL
 
 
 @each_packer
 def test_a_search_prefers_the_extracted_copy(data, pack):
     archive = write(data / "a-download", pack(MEMBERS))
     assert cat(data, "all.tfrecord") == ALL
-    for content in [array_record([b"x"]), flipped(flipped(frames([b"?", b"x"]), 0), 1)]:
-        write(data / "z/x.tfrecord", content)
-        for options in ([], ["--head=2"]):
-            assert cat(data, "intact/all.tfrecord", *options) == frames([b"x"])
-        (skipped,) = info(data)["skipped"]
-        assert skipped["path"] == str(archive) and "give it as the source" in skipped["reason"]
+    other = write_shard(data / "z/other.tfrecord", [b"x"])
+    assert "holds shards that are not beside it" in complaint("cat", data, "count")
+    other.unlink()
+    for name, content in MEMBERS.items():
+        write(data / "z" / name, content)
+    assert cat(data, "all.tfrecord") == ALL
+    assert cat(data, "all.tfrecord", "--head=2") == frames(unframe(ALL)[:2])
+    skipped = {entry["path"]: entry["reason"] for entry in info(data)["skipped"]}
+    assert "give it as the source" in skipped[str(archive)]
     assert cat(archive, "all.tfrecord") == ALL
 
 
@@ -281,7 +283,7 @@ def test_an_archives_name_can_be_its_split(data):
 
 def test_an_archive_is_never_written(data):
     path = write(data / "a.tar", tar(MEMBERS))
-    assert "is a source" in complaint("export", "--force", path, "all.tfrecord", path)
+    assert "is a source" in complaint("export", "--force", path, "all.tar", path)
 
 
 def test_members_that_begin_and_end_alike_have_their_own_indexes(data):
@@ -295,8 +297,9 @@ def test_members_that_begin_and_end_alike_have_their_own_indexes(data):
 def read_each(data, contents):
     """For each content as an archive: the sound payloads, and whether anything is reported."""
     paths = [write(data / f"{n:04}", content) for n, content in enumerate(contents)]
-    report = info(data)
-    intact = iter(unframe(cat(data, "intact/all.tfrecord")))
+    listed = "@" + str(write(data / "list", b"\n".join(map(bytes, paths))))
+    report = info(listed)
+    intact = iter(unframe(cat(listed, "intact/all.tfrecord", "--partial")))
     said = json.dumps(
         [report["damage"], [w for w in report["warnings"] if "same records" not in w]]
     )
@@ -410,7 +413,7 @@ def test_claimed_sizes_are_not_believed(data):
     assert "past the limit of 16 MiB" in run("info", write(path, out.getvalue())).stdout.decode()
 
 
-def test_export_suggests_no_command_that_cannot_reach_a_member(download, tmp_path):
+def test_a_published_copy_has_the_names_from_inside_an_archive(download, tmp_path):
     path = write(tmp_path / "a.tar", tar(members_of(download)))
-    said = run("export", "--shards=2", path, "all.tfrecord", tmp_path / "new/a.tfrecord").stderr
-    assert f"need a copy of {path}/set/label.labels.txt" in said
+    run("export", path, "tfds-2", tmp_path / "new")
+    assert ls(tmp_path / "new", "classes") == ls(path, "classes") != []

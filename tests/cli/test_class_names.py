@@ -35,7 +35,6 @@ def read(arguments):
     return both
 
 
-@pytest.mark.correction("Class names are read from tables, JSON and lists with comments.")
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -84,15 +83,16 @@ def read(arguments):
     ],
 )
 def test_what_people_keep(read, name, text):
-    assert read(name, text) == ("0-oak 1-elm 2-red_ash", "")
+    folders, warnings = read(name, text)
+    assert (folders.split()[:3], warnings) == (["0-oak", "1-elm", "2-red_ash"], "")
+    assert len(folders.split()) == 3 + ("yew" in text)
 
 
-@pytest.mark.correction("Class names follow their ids, also with gaps or from 1.")
 @pytest.mark.parametrize(
     ("name", "text", "labels", "folders"),
     [
-        ("n.txt", "1,oak\n3,elm, wych\n4,ash\n", [1, 4], "1-oak 4-ash"),
-        ("n.txt", "1 oak\n2 elm\n3 ash\n", [1, 2], "1-oak 2-elm"),
+        ("n.txt", "1,oak\n3,elm, wych\n4,ash\n", [1, 4], "1-oak 3-elm__wych 4-ash"),
+        ("n.txt", "1 oak\n2 elm\n3 ash\n", [1, 2], "1-oak 2-elm 3-ash"),
         ("n.csv", "name\noak\nelm\n", [1, 2], "1-oak 2-elm"),
         ("n.json", '["oak", "elm"]', [1, 2], "1-oak 2-elm"),
         ("n.json", '{"1": 0, "10": 1, "2": 2}', [0, 1, 2], "0-1 1-10 2-2"),
@@ -128,6 +128,7 @@ def test_ids_decide(read, name, text, labels, folders):
         ["#f00", "#0f0", "#00f"],
         ["C", "C#", "#1 fan"],
         ["name", "label", "class"],
+        ["Size: [large]", "Size: (small)", "other"],
         ["Size: large", "Size: small", "Colour: red"],
         ['"Red" oak', '12" elm', "'ash'"],
         ["-", "- -", "+"],
@@ -150,9 +151,7 @@ def test_a_plain_list_keeps_its_meaning(arguments, names, first):
         ("n.yaml", "0: oak\n1: elm\n2: ash\n", "0-oak 1-elm 2-ash"),
         ("n.yaml", "oak\nelm\nash\n", "0-oak 1-elm 2-ash"),
         ("n.csv", "name\ndate\ncity\n", "0-name 1-date 2-city"),
-        ("n.csv", "oak, red\nelm\nash\n", "0-oak__red 1-elm 2-ash"),
-        ("n.txt", "1 oak\n2 elm\n3 ash\n", "0-1_oak 1-2_elm 2-3_ash"),
-        ("n.txt", "oak\n# of rings\nash\n", "0-oak 1-__of_rings 2-ash"),
+        ("n.txt", "oak, red\nelm\nash\n", "0-oak__red 1-elm 2-ash"),
         ("n.json", LABEL_MAP, "0-ant 1 2"),
     ],
 )
@@ -160,29 +159,29 @@ def test_what_only_looks_like_another_form(read, name, text, folders):
     assert read(name, text)[0] == folders
 
 
-@pytest.mark.correction("Class names in a form that is not understood are refused by name.")
 @pytest.mark.parametrize(
     ("name", "text", "cause"),
     [
-        ("n.yaml", "path: .\nnames:\n  0: oak\n  1: elm\n", "YAML"),
-        ("n.yml", "nc: 2\nfirst: oak\n", "YAML"),
-        ("n", "nc: 2\nnames: ['oak', 'elm']\n", "YAML"),
-        ("n", "- oak\n- elm\n", "YAML"),
-        ("n", "{0: 'oak',\n 1: 'elm'}", "Python"),
-        ("n", "CLASSES = [\n'oak',\n'elm']", "Python"),
-        ("n", "[names]\n0 = oak\n", "INI"),
-        ("n", "<labels>\n<label>oak</label>\n</labels>", "XML"),
-        ("n", '{"name": "oak"}\n{"name": "elm"}\n', "JSON Lines"),
-        ("n", "entry {\n id: 0\n}", "protobuf"),
-        ("n", "{\\rtf1\noak}", "RTF"),
-        ("n.csv", "```csv\nid,name\n0,oak\n```", "Markdown"),
-        ("n", "| id | name |\n|---|---|\n| 0 | oak |", "Markdown"),
+        ("n.yaml", "path: .\nnames:\n  0: oak\n  1: elm\n", "markup or code"),
+        ("n.yml", "nc: 2\nfirst: oak\n", "markup or code"),
+        ("n", "nc: 2\nnames: ['oak', 'elm']\n", "markup or code"),
+        ("n", "- oak\n- elm\n", "markup or code"),
+        ("n", "{0: 'oak',\n 1: 'elm'}", "markup or code"),
+        ("n", "CLASSES = [\n'oak',\n'elm']", "markup or code"),
+        ("n", "[names]\n0 = oak\n", "markup or code"),
+        ("n", "<labels>\n<label>oak</label>\n</labels>", "markup or code"),
+        ("n", '{"name": "oak"}\n{"name": "elm"}\n', "markup or code"),
+        ("n", "entry {\n id: 0\n}", "markup or code"),
+        ("n", "{\\rtf1\noak}", "markup or code"),
+        ("n.csv", "```csv\nid,name\n0,oak\n```", "markup or code"),
+        ("n", "| id | name |\n|---|---|\n| 0 | oak |", "markup or code"),
         ("n.json", '["oak",\n"elm",\n]', "line 3 is not valid JSON"),
         ("n.json", '{"0": "oak", "0": "elm"}', "duplicate"),
         ("n.json", '{"oak": "tall", "elm": "short"}', "'tall' is no whole number"),
         ("n.json", '{"0": {"en": "oak"}}', "neither a name nor an id"),
         ("n.json", '["oak", ["elm"]]', "item 2"),
         ("n.json", "[]", "no names"),
+        ("n.txt", "", "no names"),
         ("n.csv", "id,name\n0,oak\n0,elm\n", "line 3: label 0 is already 'oak'"),
         ("n.csv", "id,name\n0,oak\n1,elm\nTotal,2\n", "line 4: the id 'Total'"),
         ("n.csv", "id,name\n0,oak\n1,elm,wych\n", "line 3 has 3 columns, but line 1 has 2"),
@@ -201,37 +200,34 @@ def test_other_forms_are_refused(arguments, name, text, cause):
     assert cause in message.split(f"/{name}: ")[1] and "a name on each line" in message
 
 
-@pytest.mark.correction("Class names that are not UTF-8 are refused.")
 @pytest.mark.parametrize("text", ["orme\nchêne\n", "0,orme\n1,chêne", "item{id:1 name:'chêne'}"])
 def test_no_encoding_is_guessed(arguments, text):
     message = complaint("info", *arguments("n", text.encode("cp1252")))
     assert "'ch\\xeane' is not UTF-8; save the file as UTF-8" in message
 
 
-@pytest.mark.correction("Class names that may be shifted get a warning.")
 @pytest.mark.parametrize(
-    ("name", "text", "labels", "folders", "words"),
+    ("name", "text", "labels", "words"),
     [
-        ("n", "oak\nelm\nash\n", [1, 2], "1-elm 2-ash", "'oak' never occur; if they count from 1"),
-        ("n.json", '["oak", "elm", "ash"]', [1, 2], "1-elm 2-ash", "as in '1:oak'"),
-        ("n.csv", "Baum\noak\nelm\n", [0, 1], "0-Baum 1-oak", "if it is a header"),
-        ("n", "name\noak\nelm\n", [0, 1], "0-name 1-oak", "if it is a header"),
-        ("n", "#trees\noak\nelm\n", [0, 1], "0-oak 1-elm", "taken as comments"),
-        ("n", "#trees\noak\nelm\nash\n", [0, 1], "0-_trees 1-oak", "taken as names"),
-        ("n", "1,oak\n3,elm\n", [0, 1], "0-1_oak 1-3_elm", "do not fit the labels"),
-        ("n.csv", "a,oak\nb,elm\n", [0, 1], "0-a_oak 1-b_elm", "each whole line"),
+        ("n", "oak\nelm\nash\n", [1, 2], "could start at label 0 or at label 1"),
+        ("n.json", '["oak", "elm", "ash"]', [1, 2], "--first-label"),
+        ("n.csv", "Baum\noak\nelm\n", [0, 1], "one name is left over"),
+        ("n", "name\noak\nelm\n", [0, 1], "one name is left over"),
+        ("n", "#trees\noak\nelm\n", [0, 1], "one name is left over"),
+        ("n", "#trees\noak\nelm\nash\n", [0, 1], "could be a title"),
+        ("n.txt", "1 oak\n2 elm\n3 ash\n", [0, 1, 2], "labels or part of the names"),
+        ("n.txt", "oak\n# of rings\nash\n", [0, 1, 2], "too few names"),
+        ("n.csv", "a,oak\nb,elm\n", [0, 1], "call it .txt"),
     ],
 )
-def test_a_doubt_gets_a_warning(read, name, text, labels, folders, words):
-    found, warnings = read(name, text, labels)
-    assert found == folders and words in warnings
+def test_a_doubt_is_refused(arguments, name, text, labels, words):
+    assert words in complaint("info", *arguments(name, text, labels))
 
 
 def test_a_background_class_need_not_occur(read):
-    assert read("n", "__background__\noak\nelm\n", [1, 2]) == ("1-oak 2-elm", "")
+    assert read("n", "__background__\noak\nelm\n", [1, 2]) == ("0-__background__ 1-oak 2-elm", "")
 
 
-@pytest.mark.correction("The folders of classes keep letters that are not ASCII.")
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_names_keep_their_letters(arguments, form):
     names = ["chêne vert", "松/杉", "नीम", "oak\u2013elm\u202e", "柳" * 60]
@@ -239,37 +235,31 @@ def test_names_keep_their_letters(arguments, form):
     *folders, long = ls(shard, "classes", *options)
     assert folders == ["0-chêne_vert", "1-松.杉", "2-नीम", "3-oak___elm___"]
     assert long.startswith("4-" + "柳" * 37 + "~") and len(long.encode()) <= 128
-    before = "0-ch__ne_vert" if form == "NFC" else "0-che__ne_vert"
-    for folder in (folders[0], before):
-        assert ls(shard, f"classes/{folder}", *options) == ["00000000.png"]
-    assert ls(shard, "classes/1-___.___", *options) == ["00000001.png"]
+    assert ls(shard, f"classes/{folders[1]}", *options) == ["00000001.png"]
 
 
-@pytest.mark.correction("The folders of text labels keep their letters, and their class ids.")
 @pytest.mark.parametrize(
-    ("labels", "folders", "before"),
+    ("labels", "folders"),
     [
-        (["chêne", "orme"], ["chêne", "orme"], ["ch__ne", "orme"]),
-        (["érable", "frêne"], ["0-érable", "1-frêne"], ["__rable", "fr__ne"]),
-        (["松", "松林", "oak"], ["0-松", "1-松林", "2-oak"], ["___", "______", "oak"]),
-        (["0-a", "1-é", "2-a", "é", "z"], None, ["0-a", "1-__", "2-a", "__", "z"]),
-        (["1-é", "1-z", "z"], None, ["1-__", "1-z", "z"]),
-        (["2-z", "é", "z"], ["2-z", "__", "z"], ["2-z", "__", "z"]),
+        (["chêne", "orme"], ["chêne", "orme"]),
+        (["érable", "frêne"], ["0-érable", "1-frêne"]),
+        (["松", "松林", "oak"], ["0-松", "1-松林", "2-oak"]),
+        (["0-a", "1-é", "2-a", "é", "z"], None),
+        (["1-é", "1-z", "z"], None),
+        (["2-z", "é", "z"], None),
     ],
 )
-def test_text_labels_keep_their_ids(data, labels, folders, before):
+def test_text_labels_keep_their_ids(data, labels, folders):
     """The labels are in the order of their ids, which is that of their ASCII spellings."""
     write_shard(data / "a", [example({"image": png(0), "label": label}) for label in labels])
     listed = ls(data, "classes")
     assert listed == sorted(listed) == (folders or [f"{i}-{n}" for i, n in enumerate(labels)])
     with tarfile.open(fileobj=io.BytesIO(cat(data, "all.tar"))) as archive:
-        for i, spellings in enumerate(zip(listed, before)):
+        for i, folder in enumerate(listed):
             assert archive.extractfile(f"{i:08}.cls").read() == b"%d" % i
-            for folder in spellings:
-                assert ls(data, f"classes/{folder}") == [f"{i:08}.png"]
+            assert ls(data, f"classes/{folder}") == [f"{i:08}.png"]
 
 
-@pytest.mark.correction("info says when ImageFolder's class ids are not the labels.")
 @pytest.mark.parametrize(
     ("labels", "words"),
     [

@@ -202,13 +202,13 @@ def test_long_work_draws_a_bar_on_a_terminal(shard, tmp_path):
     os.close(terminal)
 
 
-LINES = [b"\xef\xbb\xbffirst\r", b"", b"caf\xe9", b"x" * 3_000_000, b"", b"", b"last"]
+LINES = [b"first\r", b"", b"caf\xe9", b"x" * 3_000_000, b"", b"", b"last"]
 
 
 @pytest.mark.parametrize("name", ["a.log", "a.log.gz"])
 @pytest.mark.parametrize("ending", [b"", b"\n"])
 def test_lines_lose_nothing(data, name, ending):
-    write(data / name, b"\n".join(LINES) + ending)
+    write(data / name, b"\xef\xbb\xbf" + b"\n".join(LINES) + ending)
     write(data / "image.png", png(0))
     options = ["--format", "lines"]
     assert [cat(data, f"records/{i}", *options) for i in range(len(LINES))] == LINES

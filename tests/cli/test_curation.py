@@ -89,7 +89,7 @@ def test_other_protobufs_are_narrowed_and_tabled(data):
     )
     assert cat(data, "drop-2.1,2.2/records/0", raw) == b"\x08\x07"
     assert cat(data, "drop-2.2/json/0.json", raw) == b'{"1":7,"2":[{"1":1},{},{"1":3}]}\n'
-    assert cat(data, "drop-2.2/all.csv", raw) == b'1,2/1\r\n7,"[1,3]"\r\n'
+    assert cat(data, "drop-2.2/all.csv", raw) == b'1,2/1\r\n7,"[1,null,3]"\r\n'
 
 
 def test_every_value_has_a_name_that_finds_it(data):
@@ -210,16 +210,15 @@ def test_a_set_of_shards_is_written_whole_or_not_at_all(data, tmp_path):
     run("export", "--shards=5", data, "all.tfrecord", out / "t.tfrecord")
     assert info(out)["count"] == 3 and not info(out)["warnings"]
     assert "exists" in complaint("export", "--shards=5", data, "all.tfrecord", out / "t.tfrecord")
-    assert (
-        "another set"
-        in run("export", "--shards=2", data, "all.tfrecord", out / "t.tfrecord").stderr
+    assert "would mix" in complaint(
+        "export", "--shards=2", data, "all.tfrecord", out / "t.tfrecord"
     )
     assert "--shards cuts" in complaint("export", "--shards=2", data, "records", out, status=2)
 
     before = {path: path.read_bytes() for path in out.iterdir()}
     flip(shard, shard.stat().st_size - 9)
     assert "intact/" in complaint(
-        "export", "--force", "--shards=2", data, "keep-id/all.tfrecord", out / "t.tfrecord"
+        "export", "--force", "--shards=5", data, "keep-id/all.tfrecord", out / "t.tfrecord"
     )
     assert {path: path.read_bytes() for path in out.iterdir()} == before
     assert json.loads(cat(data, "summary.json"))["damaged"] == 1
@@ -232,7 +231,6 @@ def test_an_unknown_second_field_is_kept_or_dropped_whole(data):
     assert cat(data, "keep-a/records/0") == example({"a": 1})
 
 
-@pytest.mark.correction("In a path, label names the label when no key has that name.")
 def test_label_names_the_label(data):
     key, option = "image.class.label", "--set=s=" + str(write(data / "s.csv", b"x,label\n0,1"))
     shard = write_shard(

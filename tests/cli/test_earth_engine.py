@@ -62,7 +62,8 @@ def test_a_wrong_mixer_gets_a_warning(data, sides):
     assert "must be a width and a height" in info(data)["warnings"][0]
 
 
-def test_export_says_that_new_shards_need_the_mixer(data, tmp_path):
+def test_a_published_copy_needs_no_mixer(data, tmp_path):
     patches(data / "f-00000.tfrecord")
     mixer(data / "f-mixer.json")
-    assert "f-mixer.json" in run("export", data, "all.tfrecord", tmp_path / "new").stderr
+    run("export", data, "tfds", tmp_path / "new")
+    assert shapes(tmp_path / "new") == shapes(data) == {"B1": [4, 6]}

@@ -10,7 +10,7 @@ import tarfile
 import pytest
 
 from support.program import cat, complaint, info, ls, run
-from support.shards import example, field, labelled_images, png, write_shard
+from support.shards import example, field, labelled_images, png, write, write_shard
 
 JPEG = b"\xff\xd8\xff\xe0 not much of one"
 
@@ -122,8 +122,8 @@ def test_images_and_their_metadata(data):
         '{"a":"text","file_name":"00000000.png","file_name~":"mine"}',
         '{"file_name":"00000002.jpg","z":1}',
     ]
-    assert ls(data, "images", "--image", "a")[:2] == ["00000000.txt", "00000001.txt"]
-    assert "one bytes value" in complaint("ls", "--image", "z", data)
+    assert "one encoded image a record" in complaint("ls", "--image", "a", data)
+    assert "one encoded image a record" in complaint("ls", "--image", "z", data)
 
 
 def test_classes_sort_by_label_and_agree_between_views(data):
@@ -131,15 +131,15 @@ def test_classes_sort_by_label_and_agree_between_views(data):
         data / "a",
         [
             example({"image": png(i), "label": label, "kind": f"k{i % 2}"})
-            for i, label in enumerate([10, 2, -1, 10])
+            for i, label in enumerate([10, 0, -1, 10])
         ],
     )
-    assert ls(data, "classes") == ls(data, "take-1/classes") == ["02", "10"]
+    assert ls(data, "classes") == ls(data, "take-1/classes") == ["00", "10"]
     assert info(data)["classes"] == [
-        {"id": 0, "label": 2, "folder": "02"},
+        {"id": 0, "label": 0, "folder": "00"},
         {"id": 1, "label": 10, "folder": "10"},
     ]
-    assert ls(data, "take-1/classes/02") == []
+    assert ls(data, "take-1/classes/00") == []
     assert ls(data, "pick-3,2,1,0/classes/10") == ["00000000.png", "00000003.png"]
     assert cat(data, "pick-3,2,1,0/classes/10/3.png") == png(0)
     assert "no record of this folder" in complaint("cat", data, "classes/10/1.png")
@@ -263,3 +263,17 @@ def test_users_text_stays_data(data, tmp_path):
         "0",
         "0",
     ]
+
+
+def test_a_lone_key_that_ends_in_label_is_the_label(data):
+    write_shard(data / "a", [example({"image": png(0), "train/label": 3})])
+    assert ls(data, "classes") == ["3"]
+    write_shard(data / "a", [example({"image": png(0), "train/label": 3, "test/label": 1})])
+    assert "--label names one" in complaint("ls", data, "classes")
+
+
+def test_a_side_file_in_use_is_not_listed_as_skipped(data):
+    write_shard(data / "a", [example({"image": png(0), "label": i}) for i in range(2)])
+    names, unused = write(data / "names.txt", b"a\nb\n"), write(data / "notes.txt", b"x\n")
+    skipped = info(f"--class-names={names}", data)["skipped"]
+    assert [file["path"] for file in skipped] == [str(unused)]

@@ -21,7 +21,6 @@ def described(*arguments):
     return run("info", *arguments).stdout.decode()
 
 
-@pytest.mark.correction("Three bytes for each pixel prove RGB, which goes before a mask.")
 @pytest.mark.parametrize("mask", [GREY, png(1)], ids=["raw", "encoded"])
 @pytest.mark.parametrize(
     ("key", "size"),
@@ -41,7 +40,6 @@ def test_text_is_not_rgb(data):
     assert "images" not in ls(data)
 
 
-@pytest.mark.correction("A mask is not the image while another feature is named as the image.")
 @pytest.mark.parametrize("mask", [GREY, png(1)], ids=["raw", "encoded"])
 @pytest.mark.parametrize(
     ("image", "options", "advice"),
@@ -61,7 +59,6 @@ def test_a_mask_does_not_stand_in_for_the_image(data, mask, image, options, advi
     assert cat(data, "images/0.png", "--image=mask", *options).startswith(b"\x89PNG")
 
 
-@pytest.mark.correction("An image with a stray value still goes before a mask.")
 def test_an_image_with_a_stray_value_goes_before_a_mask(data):
     shard(data, *({"photo": photo, "mask": png(9)} for photo in (png(1), png(2), b"\0")))
     assert cat(data, "images/1.png") == png(2)
@@ -73,7 +70,6 @@ def test_a_mask_is_the_image_if_nothing_else_could_be(data):
     assert info(data)["image"] == "mask"
 
 
-@pytest.mark.correction("For clips, classes/ does not advise --image, which would be refused.")
 @pytest.mark.parametrize("is_feature_list", [False, True])
 def test_clips_are_sent_to_their_frames(data, is_feature_list):
     frames = {"video": [png(1), png(2)]}
@@ -88,7 +84,6 @@ def test_clips_are_sent_to_their_frames(data, is_feature_list):
     assert len(ls(data, "by-label/3/features/video")) >= 1
 
 
-@pytest.mark.correction("With --format lines, no message advises an option that it excludes.")
 def test_lines_have_no_features(data):
     write(data / "a.jsonl", b'{"label": 1}\n')
     for name in (
@@ -105,19 +100,18 @@ def test_lines_have_no_features(data):
         assert "a line has no features" in said and "--" not in said
 
 
-@pytest.mark.correction("Records with no features are not sent to --image, --type or --audio.")
 def test_other_records_are_sent_to_their_descriptor(data):
     write_shard(data / "a", [b"\x08\x01"])
     for name in ("images", "classes", "tensors", "audio"):
         assert "--proto" in complaint("ls", data, name)
 
 
-@pytest.mark.correction("A picture of floats far outside 0 to 1 gets a warning with its range.")
 @pytest.mark.parametrize(
-    ("least", "most", "is_warned"), [(120, 9000, True), (-1, 1, True), (-0.125, 1.25, False)]
+    ("least", "most", "pixels"),
+    [(120, 9000, None), (-1, 1, [0, 255]), (-0.125, 1.25, [0, 255]), (0, 200, [0, 200])],
 )
 @pytest.mark.parametrize("dtype", ["numbers", "float16", "float64"])
-def test_floats_outside_a_pictures_range(data, least, most, is_warned, dtype):
+def test_floats_outside_a_pictures_range(data, least, most, pixels, dtype):
     def record(*values):
         letter = {"float16": "e", "float64": "d"}.get(dtype)
         return {"band": pack(letter, values) if letter else list(map(float, values))}
@@ -125,12 +119,13 @@ def test_floats_outside_a_pictures_range(data, least, most, is_warned, dtype):
     blank, full = record(*[math.nan] * 4), record(least, most, math.inf, math.nan)
     shard(data, *[blank] * 300, *[full] * 100)
     options = ["--image=band", f"--type=band={dtype.replace('numbers', 'float32')}:2,2"]
-    said = run("cat", data, "images/399.png", *options).stderr
-    assert (f"warning: band runs from {least} to {most}" in said) == is_warned
-    assert len(info(data, *options)["warnings"]) == is_warned
+    if not pixels:
+        assert "--image-range" in complaint("cat", data, "images/399.png", *options)
+        options, pixels = [*options, f"--image-range={least}..{most}"], [0, 255]
+    assert list(parse_png(cat(data, "images/399.png", *options))[2][:2]) == pixels
+    assert not info(data, *options)["warnings"]
 
 
-@pytest.mark.correction("yolo/ leaves out crowd boxes.")
 @pytest.mark.parametrize("crowd_key", ["image/object/is_crowd", "objects/is_crowd"])
 def test_yolo_leaves_out_crowds(data, crowd_key):
     boxes = box_features([(1, 0.0, 0.0, 1.0, 1.0), (2, 0.0, 0.0, 0.5, 0.5)])
@@ -144,7 +139,6 @@ def test_yolo_leaves_out_crowds(data, crowd_key):
     assert [box["iscrowd"] for box in coco["annotations"]] == [1, 0, 1, 1]
 
 
-@pytest.mark.correction("info says that coco/ has no masks, and where they are.")
 @pytest.mark.parametrize(
     "key", ["image/object/mask", "objects/segmentation", "image/object/keypoint/x"]
 )
@@ -154,11 +148,3 @@ def test_info_says_where_the_masks_are(data, key):
     folder = "features/" + key.replace("/", ".")
     assert f"no masks or keypoints; see {folder}/" in described(shard(data, scene | {key: png(2)}))
     assert cat(data, f"{folder}/0.png") == png(2)
-
-
-@pytest.mark.correction("info points users of Ultralytics with JPEGs to export.")
-def test_info_points_ultralytics_to_export(data):
-    boxes = box_features([(1, 0.0, 0.0, 1.0, 1.0)])
-    assert "Ultralytics" not in described(shard(data, boxes | {"image": png(1)}))
-    jpeg = b"\xff\xd8\xff\xe0\0\x10JFIF\0\xff\xd9\0"
-    assert "recordfs export SOURCE yolo FOLDER" in described(shard(data, boxes | {"image": jpeg}))

@@ -50,9 +50,9 @@ def test_only_some_tensors_are_the_image(data):
     assert info(shard(data, raw | {"shape": [2, 1, 6]}))["image"] is None
     floats = [shard(data, {"x": [-1.0, 0.5, 2.0, math.nan]}), "--type=x=float32:2,2"]
     assert info(*floats)["image"] is None
-    assert parse_png(cat(data, "images/0.png", floats[1], "--image=x"))[2] == bytes(
-        [0, 128, 255, 0]
-    )
+    assert parse_png(cat(data, "images/0.png", floats[1], "--image=x", "--image-range=0..1"))[
+        2
+    ] == bytes([0, 128, 255, 0])
 
 
 def test_class_and_target_are_labels_only_as_a_last_resort(data):
@@ -161,8 +161,8 @@ def test_where_the_names_of_boxes_come_from(scenes, tmp_path):
 def test_a_negative_label_does_not_shift_the_names(data, tmp_path):
     boxes = [(label, 0.0, 0.0, 1.0, 1.0) for label in (-1, 0, 1, 2)]
     shard(data, box_features(boxes) | {"image": png(1)})
-    whole = coco(data, ".", "--class-names", write(tmp_path / "names", b"zero\none\n"))
-    assert [category["name"] for category in whole["categories"]] == ["-1", "zero", "one", "2"]
+    whole = coco(data, ".", "--class-names", write(tmp_path / "names", b"zero\none\ntwo\n"))
+    assert [category["name"] for category in whole["categories"]] == ["-1", "zero", "one", "two"]
 
 
 def test_tfds_boxes_on_raw_pixels(data):
@@ -177,7 +177,7 @@ def test_tfds_boxes_on_raw_pixels(data):
     )
     write(data / "objects-label.labels.txt", b"ant\nbee\n")
     whole = coco(data)
-    assert whole["categories"] == [{"id": 1, "name": "bee"}]
+    assert whole["categories"] == [{"id": 0, "name": "ant"}, {"id": 1, "name": "bee"}]
     assert whole["annotations"][0]["bbox"] == [1, 0, 3, 1]
     write_features(
         data, objects=tfds_sequence(tfds_dict(bbox={"boundingBox": {"bboxFormat": "XYWH"}}))

@@ -197,7 +197,6 @@ def edition_file(name, features, *members, edition=1000):
     return field(1, head + field(8, field(50, features)) + message)
 
 
-@pytest.mark.correction("A field's presence follows the features of its edition.")
 @pytest.mark.parametrize("edition", [1000, 1001], ids=["2023", "2024"])
 @pytest.mark.parametrize(
     ("of_file", "of_field", "is_implicit"),
@@ -220,7 +219,6 @@ def test_presence_in_editions(data, tmp_path, edition, of_file, of_field, is_imp
     assert json.loads(cat(data, "json/1.json", *options)) == ({} if is_implicit else {"n": 0})
 
 
-@pytest.mark.correction("After keep or drop, a delimited message of an edition stays delimited.")
 def test_delimited_messages_in_editions(data, tmp_path):
     entry = field(1, b"Entry") + field(7, number(7, 1)) + declared(b"key", 1, STRING)
     members = [

@@ -2,9 +2,11 @@
 
 import posixpath
 import urllib.parse
+from urllib.parse import unquote
 
 import pytest
 
+from support.episodes import scalar
 from support.pages import MARKUP, parse_page
 from support.program import cat, complaint, ls, run
 from support.shards import example, flip, frames, labelled_images, png, write, write_shard
@@ -91,10 +93,11 @@ def test_boxes_are_placed_and_named(data):
     shard(data, *({"image": png(0)} | box_features(some) for some in boxes))
     write(data / "label_map.pbtxt", b"item { id: 1 name: '<ant>' } item { id: 2 name: 'bee' }")
     drawn, empty, wrong = page(data).all("article")
-    assert [(box.text, box["style"].split("inset:")[1]) for box in drawn.all(".box")] == [
-        ("<ant>", "50.00% 25.00% 0.00% 25.00%"),
-        ("bee", "0.00% 50.00% 75.00% 0.00%"),
+    assert [box["style"].split("inset:")[1] for box in drawn.all(".box")] == [
+        "50.00% 25.00% 0.00% 25.00%",
+        "0.00% 50.00% 75.00% 0.00%",
     ]
+    assert drawn.texts(".name") == ["<ant>", "bee"]
     assert not empty.all(".box") and not wrong.all(".box")
     assert "No boxes are drawn" in wrong.text and "No boxes" not in empty.text
 
@@ -188,3 +191,66 @@ def test_every_kind_of_collection_has_a_page(data, specimen):
     options = specimen(data) or []
     seen = page(data, "shuffle-1/index.html", *options)
     assert len(seen.all(".position")) == min(int(cat(data, "count", *options)), 48)
+
+
+def test_a_class_leads_to_the_others_and_names_itself(data):
+    shard(data, *({"image": png(i), "label": i % 2} for i in range(4)))
+    write(data / "label.labels.txt", b"ant\n<bee>\n")
+    for view, up in {"where-label-eq-1": 1, "by-label/1": 2, "where-label-eq-1/take-1": 2}.items():
+        seen = page(data, f"{view}/index.html")
+        assert seen.texts("h1")[0].endswith("· <bee>")
+        assert (
+            seen.all(".bars")[0].all("a")[0]["href"] == "../" * up + "where-label-eq-0/index.html"
+        )
+    assert (
+        page(data, "where-label-ne-1/index.html")
+        .all(".bars")[0]
+        .all("a")[0]["href"]
+        .startswith("where")
+    )
+
+
+def test_an_episode_shows_what_says_most_and_leads_to_its_steps(data):
+    lists = {f"a{i}": [1, 2] for i in range(8)} | {"blank": ["", ""], "frames": [png(0), png(1)]}
+    record = example({}, lists | {"reward": [0.0, 1.0], "task": ["lift", "lift"]})
+    write_shard(data / "a", [record] * 2)
+    card = page(data).all("article")[1]
+    assert card.texts("dt")[:3] == ["task", "reward", "a0"] and "blank" not in card.text
+    assert card.all(".steps")[0]["href"] == "pick-1/steps/index.html"
+    assert not page(data, "pick-1/steps/index.html").all(".steps")
+
+
+def test_a_long_list_of_features_says_that_it_goes_on(data):
+    shard(data, {f"k{i:03}": i for i in range(250)})
+    (fold,) = page(data).all("details")
+    assert fold.texts("summary") == ["240 more"] and fold.texts(".more") == ["and 50 more"]
+    assert fold.texts("dt") == [f"k{i:03}" for i in range(10, 200)]
+
+
+def write_log(path, tag, values):
+    write_shard(path / "events.out.tfevents.1", [scalar(i, tag, x) for i, x in enumerate(values)])
+
+
+def test_a_log_has_a_curve_for_each_tag_and_a_line_for_each_run(data):
+    write_log(data / "train", "a/<loss>", [4, 2, float("nan"), 0])
+    write_log(data / "val", "a/<loss>", [3])
+    write_log(data / "test", "nothing", [float("inf")])
+    for view, start in {".": "steps/", "steps": "", "steps/shuffle-1": ""}.items():
+        seen = page(data, f"{view}/index.html")
+        (curve,) = seen.all(".curve")
+        assert curve.texts("h2") == ["a/<loss>"] and curve.texts(".tag") == ["train 0", "val 3"]
+        assert [line["points"].split() for line in curve.all("polyline")] == [
+            ["0.0,0.0", "100.0,60.0", "300.0,120.0"],
+            ["0.0,30.0", "0.0,30.0"],
+        ]
+        assert seen.all(".others")[0].texts("a") == ["nothing"] and not seen.all(".hex")
+        link = curve.all(".tag")[1]["href"]
+        assert link.startswith(f"{start}by-tag/")
+        assert cat(data, f"{view}/{unquote(link)}".replace("index.html", "count")) == b"1\n"
+
+
+def test_a_curve_has_a_bounded_number_of_points(data):
+    write_log(data, "loss", range(5000))
+    (curve,) = page(data).all(".curve")
+    assert len(curve.all("polyline")[0]["points"].split()) == 120
+    assert curve.texts(".more") == ["0 to 4999, in steps 0 to 4999; a sample of the values"]

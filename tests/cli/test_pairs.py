@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from support.program import cat, complaint, ls, run
+from support.program import cat, complaint, ls
 from support.shards import example, flip, frames, png, write_shard
 from support.tensors import pack, parse_png
 
@@ -41,9 +41,7 @@ def test_images_of_a_key_are_those_of_the_image_option(data, view, key):
 def test_images_of_a_key_hold_its_pixels(data):
     shard(data, {"image": png(1), "mask": bytes(range(6)), "far": [40.0] * 6})
     assert parse_png(cat(data, "images-mask/0.png", "--type=mask=uint8:2,3"))[2] == bytes(range(6))
-    assert (
-        "far runs from 40 to 40" in run("ls", "--type=far=float32:2,3", data, "images-far").stderr
-    )
+    assert parse_png(cat(data, "images-far/0.png", "--type=far=float32:2,3"))[2] == bytes([40] * 6)
     assert "--type such as uint8:H,W,3" in complaint("ls", data, "images-far")
     assert "no feature is named 'nose'" in complaint("ls", data, "images-nose")
     assert "has left out mask" in complaint("ls", data, "drop-mask/images-mask")

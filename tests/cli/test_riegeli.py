@@ -21,7 +21,6 @@ from support.riegeli import (
 from support.shards import example, flipped, frames, noise, unframe, varint, write, write_shard
 
 
-@pytest.mark.correction("ArrayRecord and Riegeli files are read, not refused.")
 @pytest.mark.parametrize("codec", CODECS)
 @pytest.mark.parametrize("pack", [riegeli, array_record])
 @pytest.mark.parametrize("group_size", [1, 7, 1000])
@@ -72,7 +71,7 @@ def read_each(data, contents, *options):
     whether any damage is reported."""
     paths = [write(data / f"{n:04}.array_record", content) for n, content in enumerate(contents)]
     report = info(*options, *paths)
-    intact = iter(unframe(cat(data, "intact/all.tfrecord", *options)))
+    intact = iter(unframe(cat(data, "intact/all.tfrecord", "--partial", *options)))
     results = []
     for shard in report["shards"]:
         damage = [each for each in report["damage"] if each["shard"] == shard["path"]]
@@ -169,14 +168,20 @@ def one_chunk(kind, content, count, values_size):
         (lambda: one_chunk(b"t", bytes(9), 2, 5), "transposed"),
         (lambda: one_chunk(b"q", bytes(9), 2, 5), "unknown type 0x71"),
         (lambda: one_chunk(b"r", b"L" + bytes(9), 2, 5), "unknown compression 0x4c"),
-        (lambda: one_chunk(b"r", b"z" + bytes(9), 1, 2**28), "at most 256 MiB"),
-        (lambda: one_chunk(b"r", b"z" + bytes(9), 1, 2**64 - 1), "at most 256 MiB"),
+        (lambda: one_chunk(b"r", b"s" + bytes(9), 1, 2**28), "at most 256 MiB"),
+        (lambda: one_chunk(b"r", b"s" + bytes(9), 1, 2**64 - 1), "at most 256 MiB"),
         (lambda: gzip.compress(riegeli([b"x"])), "a compressed ArrayRecord"),
     ],
 )
 def test_what_is_not_read_is_refused_by_name(data, content, words):
     path = write(data / "a", content())
     assert words in complaint("info", path)
+
+
+@pytest.mark.parametrize("claim", [2**28, 2**60, 2**64 - 1])
+def test_a_large_chunk_that_cannot_be_unpacked_is_damage(data, claim):
+    path = write(data / "a", one_chunk(b"r", b"z" + bytes(9), 1, claim))
+    assert info(path)["damage"] and cat(path, "intact/records/0") == b"sound"
 
 
 def test_lines_are_not_read_from_chunks(data):

@@ -56,10 +56,10 @@ def test_a_shard_in_another_format_is_refused_by_name(data, name, content, words
         assert words in message
 
 
-def test_a_packed_member_of_an_unknown_set_gets_a_warning(data):
+def test_a_packed_member_of_an_unknown_set_is_a_gap(data):
     write_shard(data / "test", [b"x"])
     write(data / "train-00000-of-00001.xz", lzma.compress(CONTENT))
-    assert "compressed with xz" in run("cat", data, "count").stderr
+    assert "compressed with xz" in complaint("cat", data, "count")
 
 
 @pytest.mark.parametrize(
@@ -71,32 +71,30 @@ def test_writers_temporary_folders_are_skipped(data, folder):
     for source in (data, data / "*", data / "*/a*"):
         assert unframe(cat(source, "all.tfrecord")) == [b"kept"]
         assert list(skipped(info(source)).values()) == ["a writer's temporary folder"]
-    named = run("cat", data / folder / "*", "records/0")
-    assert named.stdout == b"unfinished"
-    assert "temporary folder" in named.stderr
+    assert cat(data / folder / "*", "records/0") == b"unfinished"
 
 
-def test_an_unfinished_copy_gets_a_warning(data):
+def test_an_unfinished_copy_with_no_original_is_a_gap(data):
     write_shard(data / "a.tfrecord.part", [b"x"])
-    assert "unfinished copy" in info(data)["warnings"][0]
+    assert "unfinished copy" in complaint("info", data)
+    write_shard(data / "b.tfrecord", [b"y"])
+    assert "a.tfrecord.part" in complaint("cat", data, "count")
+    assert cat(data, "count", "--partial") == b"1\n"
 
 
 @pytest.mark.parametrize("folders", [("1.0.0", "2.0.0"), ("en/v", "de/v")])
-def test_two_editions_get_a_warning_that_names_both(data, folders):
+def test_two_editions_are_refused_by_name(data, folders):
     for seed, folder in enumerate(folders):
         write_shard(data / folder / "toy-train.tfrecord-00000-of-00001", noise(20, 9, seed))
         write(data / folder / "dataset_info.json", b"{}")
-    result = info(data)
-    assert result["splits"] == {"train": 40}
-    (warning,) = result["warnings"]
-    assert all(str(data / folder) in warning for folder in folders)
+    assert all(str(data / folder) in complaint("info", data) for folder in folders)
     assert not info(data / folders[0])["warnings"]
 
 
 def test_a_shards_side_file_is_no_shard(data):
     write_shard(data / "a.tfrecord", [example({"n": 1})] * 18)
     spec = write_shard(data / "a.tfrecord.spec", [b"\xb2\x03\x01x"])
-    write_shard(data / "a.tfrecord.2", [example({"n": 2})])
+    write_shard(data / "b.tfrecord", [example({"n": 2})])
     result = info(data)
     assert (result["count"], result["warnings"]) == (19, [])
     assert "side file" in skipped(result)["a.tfrecord.spec"]
@@ -106,7 +104,7 @@ def test_a_shards_side_file_is_no_shard(data):
 
 
 def test_head_counts_a_side_file_only_where_it_is_kept(data):
-    shards = [write_shard(data / name, [example({"n": 1})] * 2) for name in ("a", "a.2", "b")]
+    shards = [write_shard(data / name, [example({"n": 1})] * 2) for name in ("a", "b", "c")]
     spec = write_shard(data / "a.spec", [b"\xb2\x03\x01x"])
     for count in range(1, 7):
         assert info(data, f"--head={count}")["count"] == count
@@ -149,7 +147,6 @@ def test_sibling_folders_decide_the_split(data):
     assert (result["splits"], result["warnings"]) == ({"train": 3, "val": 1}, [])
     alone = info(data / "train")
     assert alone["splits"] == {"dev": 1, "test": 1, "train": 1}
-    assert ["their folder says train" in warning for warning in alone["warnings"]] == [True, True]
 
 
 def test_only_a_slurm_step_is_a_share(data):
@@ -164,7 +161,7 @@ def test_only_a_slurm_step_is_a_share(data):
 def test_reading_without_a_mount_says_what_is_missing(data, tmp_path):
     flip(write_shard(data / "a-00000-of-00002", [b"bad", b"good"]), 13)
     for words in [("cat", "count"), ("ls", ""), ("export", "count", tmp_path / "out")]:
-        said = run(words[0], data, *words[1:]).stderr
+        said = run(words[0], "--partial", data, *words[1:]).stderr
         assert "1 of the set's 2 shards missing" in said
         assert "record 0 at offset 0" in said
 

@@ -35,7 +35,7 @@ def classes(data, labels, text, encoding="utf-8"):
     ("labels", "text", "folders"),
     [
         ([1, 2, 3], "bolt\r\nnut\r\nwasher", "1-bolt 2-nut 3-washer"),
-        ([0, 2], "bolt\nnut\nwasher\n", "0-bolt 2-washer"),
+        ([0, 2], "bolt\nnut\nwasher\n", "0-bolt 1-nut 2-washer"),
         ([1, 2, 3], LABEL_MAP, "1-bolt 2-nut 3-wash_er"),
         ([0, 1], "0:bolt\n1: hex nut\n", "0-bolt 1-hex_nut"),
         ([1, 2], "2\tnut\n1\tbolt\n", "1-bolt 2-nut"),
@@ -48,12 +48,10 @@ def test_class_names_in_each_usual_form(data, labels, text, folders, encoding):
     found, summary = classes(data, labels, text, encoding)
     assert found == folders
     assert b"warning" not in summary
-    assert (b"names count from 1" in summary) == text.endswith("washer")
 
 
-@pytest.mark.parametrize("text", ["bolt\nnut\n", LABEL_MAP])
-def test_a_label_with_no_name_gets_a_warning(data, text):
-    assert b"no name for 1 of the labels, such as 7" in classes(data, [1, 7], text)[1]
+def test_a_label_with_no_name_gets_a_warning(data):
+    assert b"no name for 1 of the labels, such as 7" in classes(data, [1, 7], LABEL_MAP)[1]
 
 
 @pytest.mark.parametrize(
@@ -96,10 +94,7 @@ def test_raw_values_are_never_taken_for_text_or_media(data):
         assert [name for name in archive.getnames() if ".image." in name] == [
             f"{i:08}.image.bin" for i in range(4)
         ]
-    assert (
-        json.loads(cat(data, "take-1/images/metadata.jsonl", "--image=image"))["file_name"]
-        == "00000000.bin"
-    )
+    assert "--type such as" in complaint("info", "--image=image", data)
 
 
 @pytest.mark.parametrize(
@@ -191,4 +186,8 @@ def test_an_export_named_gz_is_gzip_once(data, tmp_path):
         run("export", "--force", data, path, tmp_path / "out.gz")
         assert (tmp_path / "out.gz").read_bytes()[:2] == b"\x1f\x8b"
         assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == content
-    assert "not be compressed" in run("export", data, "count", tmp_path / "out.zst").stderr
+    assert "not be compressed" in complaint(
+        "export", data, "all.tfrecord", tmp_path / "a.zst", status=2
+    )
+    run("export", data, "records/1", tmp_path / "as it is.zip")
+    assert (tmp_path / "as it is.zip").read_bytes() == payloads[1]

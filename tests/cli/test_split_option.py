@@ -13,10 +13,10 @@ def splits_of(*arguments):
 
 
 def test_the_first_matching_option_goes_before_every_other_rule(data):
-    for number, name in enumerate(["d-test.tfrecord-00000-of-00001", "fold0", "fold1", "x-val"]):
+    for number, name in enumerate(["d/d-test.tfrecord-00000-of-00001", "fold0", "fold1", "x-val"]):
         write_shard(data / name, [b"%d" % number])
     described = {"name": "d", "splits": [{"name": "test", "shardLengths": ["1"]}]}
-    write(data / "dataset_info.json", json.dumps(described).encode())
+    write(data / "d/dataset_info.json", json.dumps(described).encode())
     assert splits_of(data) == ["test", None, None, "val"]
 
     options = ["--split=held.out=fold1", "--split=train=fold*", "--split=train=d-*"]
@@ -35,14 +35,13 @@ def test_a_glob_can_match_a_folder(data, glob):
 
 def test_a_folder_above_the_source_does_not_match(data):
     write_shard(data / "a/0", [b"x"])
-    assert splits_of(data / "a", f"--split=one={data.name}") == [None]
+    assert "matches no shard" in complaint("info", data / "a", f"--split=one={data.name}")
 
 
-def test_a_glob_that_matches_nothing_gets_a_warning(data):
+def test_a_glob_that_matches_nothing_is_refused(data):
     write_shard(data / "fold0", [b"x"])
-    assert info(data, "--split=a=flod*")["warnings"] == ["--split a=flod* matches no shard"]
-    (warning,) = info(data, "--split=a=*", "--split=b=fold0")["warnings"]
-    assert "an earlier --split" in warning
+    assert "--split a=flod* matches no shard" in complaint("info", data, "--split=a=flod*")
+    assert "an earlier --split" in complaint("info", data, "--split=a=*", "--split=b=fold0")
 
 
 @pytest.mark.parametrize("value", ["train", "=x", "train=", "a/b=x", "a,b=x", ".a=x"])

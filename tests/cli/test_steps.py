@@ -125,9 +125,13 @@ def test_feature_lists_and_keys_that_are_taken(data):
 def test_a_window_that_no_record_fills_says_so(data):
     write_shard(data / "a", [example({"x": [1, 2]})])
     assert cat(data, "window-3/count", "--steps=x") == b"0\n"
-    for path in ("tensors/x/0.npy", "steps/count", "all.csv", "where-x-eq-1/count"):
-        reason = complaint("cat", "--steps=x", data, f"window-3/{path}")
-        assert "no record has 3 steps" in reason and "window-3-pad" in reason
+    for path, content in [
+        ("all.csv", b"episode_index,step_index,x\r\n"),
+        ("where-x-eq-1/count", b"0\n"),
+    ]:
+        result = run("cat", "--steps=x", data, f"window-3/{path}")
+        assert result.stdout == content
+        assert "no record has 3 steps" in result.stderr and "window-3-pad" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -150,12 +154,11 @@ def test_two_sizes_that_vary_are_not_guessed(data):
     assert "no type" in complaint("cat", *options, data, "keep-x/steps/tensors/x/0.npy")
 
 
-def test_export_warns_where_windows_lose_their_axis(data, tmp_path):
+@pytest.mark.parametrize("size", [1, 2])
+def test_published_windows_keep_their_axis(data, tmp_path, size):
     write_shard(data / "a", [example({"x": [bytes(6), bytes(6)]})])
-    for size in (1, 2):
-        path, options = f"window-{size}/all.tfrecord", ["--steps=x", "--type=x=uint8:2,3"]
-        advice = run("export", *options, data, path, tmp_path / str(size)).stderr
-        assert ("without its axis" in advice) == (size == 1)
+    run("export", "--steps=x", "--type=x=uint8:2,3", data, f"window-{size}/tfds", tmp_path / "new")
+    assert parse_npy(cat(tmp_path / "new", "tensors/x/0.npy"))[1] == (size, 2, 3)
 
 
 def test_the_page_says_why_a_record_cannot_be_cut(data):
@@ -324,13 +327,10 @@ def test_episodes_and_windows_larger_than_the_memory(data):
     assert cat(data, "steps/images/7.png", "--memory=8M") == frame(0, 7, 1_000_000)
 
 
-def test_exported_steps_say_which_types_they_need(data, tmp_path):
+def test_published_steps_keep_their_types(data, tmp_path):
     write_episodes(data / "a", [3])
-    advice = run("export", data, "window-2/all.tfrecord", tmp_path / "w@1").stderr
-    assert "features.json" not in advice
-    options = advice.split("need these options:")[1].splitlines()[0].split()
-    (shard,) = tmp_path.glob("w*")
-    assert parse_npy(cat(shard, "tensors/steps.action/0.npy", *options))[1] == (2, 3)
+    run("export", data, "window-2/tfds", tmp_path / "new")
+    assert parse_npy(cat(tmp_path / "new", "tensors/steps.action/0.npy"))[1] == (2, 3)
 
 
 def logged(step, tag, *parts, plugin=None):
@@ -383,5 +383,28 @@ def test_event_files(data, tmp_path):
     assert all("TensorBoard's events; steps/" in text and "--proto" not in text for text in advice)
     assert f"try: recordfs ls {data} steps/by-tag " in advice[0]
     assert b'<a href="steps/index.html">' in cat(data, "index.html")
-    advice = run("export", data, "steps/drop-wall_time/all.tfrecord", tmp_path / "new").stderr
-    assert "value will read as empty" in advice and "wall_time" not in advice
+    run("export", data, "steps/drop-wall_time/all.tfrecord", tmp_path / "new")
+    assert column(tmp_path / "new", ".", "value") == column(data, "steps", "value")
+
+
+def test_info_recommends_steps_only_if_they_can_be_read(data):
+    lists = [{"a": [1] * n, "b": [0.5] * n, "words": ["x"] * (n + 3)} for n in (1, 2)]
+    write_shard(data / "a", [example({}, some) for some in lists])
+    said = text_of_info(data)
+    assert "mnt/steps/" not in said and "\nsteps:" not in said
+    options = said.split("for those that agree, give")[1].splitlines()[0].split()
+    assert options == ["--steps", "a", "--steps", "b"]
+    assert len(cat(data, "steps/all.jsonl", *options).splitlines()) == 3
+
+
+def test_vectors_of_one_length_are_no_steps(data):
+    write_shard(data / "a", [example({"pose": [0.5] * 7, "goal": [1.5] * 7})] * 2)
+    assert "--steps" not in text_of_info(data)
+
+
+def test_info_names_the_kinds_of_value_that_have_no_column(data):
+    tensor = field(8, tensor_proto([2], bytes(8)))
+    events = [logged(0, "h", field(5, b"")), logged(0, "pr", tensor, plugin="pr_curves")]
+    write_shard(data / "events.out.tfevents.1", [*events, logged(1, "pr", tensor)])
+    for _ in ("counted", "saved"):
+        assert "only the tag and the step: histograms, pr_curves\n" in text_of_info(data)

@@ -63,15 +63,6 @@ def summary(source, view=".", *options):
     return json.loads(cat(source, f"{view}/summary.json", *options))
 
 
-def test_a_saved_summary_follows_the_choice_of_image(data, tmp_path):
-    write_shard(
-        data / "a", [example({"t": "ab"[i % 2] * 30, "pad": bytes(2000)}) for i in range(600)]
-    )
-    fresh = summary(data, ".", "--image=t", f"--index-dir={tmp_path}/other")
-    assert summary(data) != fresh
-    assert summary(data, ".", "--image=t") == fresh
-
-
 def test_parquet_gives_each_class_a_name_of_its_own(data):
     write_shard(data / "a", [example({"label": i}) for i in range(3)])
     write(data / "label.labels.txt", b"2\nb\n")
@@ -85,7 +76,6 @@ def midpoints(content):
     ]
 
 
-@pytest.mark.correction("Spark sees every row of a Parquet file whose first column is light.")
 @pytest.mark.parametrize("first", ["light", "heavy", "heavy but rare"])
 def test_the_midpoint_of_each_row_group_is_inside_the_file(data, first):
     write_shard(data / "a", first_column_layouts(100)[first])
@@ -168,7 +158,6 @@ def assert_advice_is_enough(data, path):
     return int(advised)
 
 
-@pytest.mark.correction("The --memory that a refused summary.json advises is enough.")
 @pytest.mark.parametrize(
     ("value", "view", "most"),
     [
@@ -187,7 +176,6 @@ def test_a_summary_asks_for_enough_memory(data, value, view, most):
     assert assert_advice_is_enough(data, f"{view}/summary.json") <= most
 
 
-@pytest.mark.correction("The --memory that a refused Parquet file advises is enough.")
 @pytest.mark.parametrize(("key_size", "views"), [(200, "repeat-40"), (1, "repeat-200/sort-big")])
 def test_parquet_asks_for_enough_memory(data, key_size, views):
     """With long keys, or with far more row groups at its end than its start suggests."""

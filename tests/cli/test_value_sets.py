@@ -25,7 +25,6 @@ def chosen(data):
     return choose
 
 
-@pytest.mark.correction("A set in a .csv, .tsv or .json file is read as such.")
 @pytest.mark.parametrize(
     ("key", "name", "text", "numbers"),
     [
@@ -65,7 +64,6 @@ def test_a_plain_set_keeps_its_meaning(chosen):
     assert chosen("tags", "s.txt", "0\n9\n1\n") == (list(range(7)), "")
 
 
-@pytest.mark.correction("A set that is not understood is refused with the cause.")
 @pytest.mark.parametrize(
     ("key", "name", "text", "cause"),
     [
@@ -74,8 +72,8 @@ def test_a_plain_set_keeps_its_meaning(chosen):
         ("file.name", "s.csv", "Bad\n\nfile/name,why\np1,dark\n", "line 3 looks like a header"),
         ("file.name", "s.json", '["p1",]', "not valid JSON"),
         ("file.name", "s.json", '{"p1": true}', "no list or table"),
-        ("file.name", "s.yaml", "- p1\n", "YAML"),
-        ("file.name", "s.jsonl", '"p1"\n', "JSON Lines"),
+        ("file.name", "s.yaml", "- p1\n", "markup or code"),
+        ("file.name", "s.jsonl", '"p1"\n', "markup or code"),
         ("id", "s.json", "[500, 501.5]", "item 2: '501.5' is not a value"),
         ("id", "s.csv", "id\n5.01E+04\n", "line 2: '5.01E+04' is not a value"),
         ("id", "s.txt", "9007199254740993.0", "is not a value"),
@@ -86,7 +84,6 @@ def test_other_sets_are_refused(chosen, key, name, text, cause):
     assert cause in chosen(key, name, text, status=1)[1]
 
 
-@pytest.mark.correction("Values of a set that match no record get a warning.")
 @pytest.mark.parametrize(
     ("view", "text", "numbers", "words"),
     [

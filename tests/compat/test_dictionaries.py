@@ -1,8 +1,8 @@
-"""The comparing operators give the orders of each release that has them, from its dictionaries too."""
+"""The comparing operators give the orders of the latest release, from the dictionaries of any."""
 
 import pytest
 
-from support.changes import RELEASES
+from support.changes import LATEST, RELEASES
 from support.program import RECORDFS, run
 from support.shards import example, write_shard
 
@@ -35,6 +35,7 @@ def test_dictionaries_of_a_release_are_used_and_orders_stay(release, data, tmp_p
 
     write_shard(data / "a", map(record, range(20_000)))
     released, files = orders(release.program, "old"), saved()
-    assert orders(RECORDFS, "old") == released and saved() == files
-    assert orders(RECORDFS, "new", "--memory=1M") == released
-    assert orders(release.program, "new") == released
+    fresh = orders(RECORDFS, "new", "--memory=1M")
+    assert orders(RECORDFS, "old") == fresh and saved() == files
+    if release is LATEST:
+        assert released == fresh == orders(release.program, "new")

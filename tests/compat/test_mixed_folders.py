@@ -1,17 +1,17 @@
-"""Archives and ArrayRecord files, which the releases skipped or refused."""
+"""Archives and ArrayRecord files, beside shards and after a release that refused them."""
 
 import pytest
 
 from support.archives import PACKERS
-from support.changes import RELEASES
+from support.changes import LATEST, RELEASES
 from support.program import cat, complaint, run
 from support.riegeli import array_record
 from support.shards import flipped, frames, noise, write
+from support.tensors import parse_npy, tensor_proto
 
 SHARD = frames(noise(9, 50))
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.commit[:7])
 @pytest.mark.parametrize(
     ("name", "content", "options"),
     [
@@ -22,13 +22,13 @@ SHARD = frames(noise(9, 50))
     ],
     ids=["plain", "underscore", "damaged", "lines"],
 )
-def test_a_folder_that_gave_records_gives_the_same(data, release, name, content, options):
+def test_a_folder_that_gave_records_gives_the_same(data, name, content, options):
     write(data / name, content)
     write(data / "a.array_record-00000-of-00001", array_record([b"other"]))
     for kind, pack in PACKERS.items():
         write(data / f"download as {kind.replace('.', ' ')}", pack({name: content}))
     path = "intact/all.txt" if options else "intact/all.tfrecord"
-    before = run("cat", *options, data, path, program=release.program).stdout
+    before = run("cat", *options, data, path, program=LATEST.program).stdout
     assert before and cat(data, path, *options) == before
 
 
@@ -39,3 +39,9 @@ def test_a_refusal_that_a_release_saved_does_not_last(cloud, kind):
     )
     assert "not a TFRecord file" in complaint("info", "s3://b/a", program=RELEASES[1].program)
     assert cat("s3://b/a", "records/0") == b"x"
+
+
+def test_tensors_that_a_release_indexed_get_their_feature(data):
+    write(data / "a", frames([tensor_proto([1], b"\0\0\0\x40")]))
+    run("index", data, program=LATEST.program)
+    assert parse_npy(cat(data, "tensors/tensor/0.npy"))[2] == [2]

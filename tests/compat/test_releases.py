@@ -1,18 +1,21 @@
-"""The working tree against each release, on the same files."""
+"""The working tree behaves as the latest release did, and opens what any release saved."""
 
-import errno
-import hashlib
+import gzip
+import json
 import os
 import re
 import shutil
 import stat
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from support.changes import RELEASES, assert_compatible, differences
-from support.program import RECORDFS, run
-from support.shards import example, flip, labelled_images, write, write_shard
+from support.changes import LATEST, RELEASES, assert_compatible, differences, without_additions
+from support.observing import observe
+from support.program import RECORDFS, cat, complaint, info, run
+from support.shards import example, flip, frames, labelled_images, write, write_shard
 from support.specimens import SPECIMENS, typed
 from support.tensors import box_features
 
@@ -26,101 +29,89 @@ VIEWS = [
     "where-label-ne-0/take-12",
     "where-id-lt-9",
     "take-0",
+    *("sort-id-desc/take-9", "unique-label", "stratify-label/take-9", "balance-label/step-2"),
+    *("by-label/1/take-9", "has-image/drop-image/take-9", "keep-id,label/shuffle-1/take-9"),
+    *("mix-train.3,test.1/take-9", "concat-test,train/take-9", "where-kind-prefix-c"),
+    "intact/where-id-lt-9/balance-label/take-4",
 ]
 UNLISTED = [
     *("all.tfrecord", "all.txt", "all.idx", "all.jsonl", "all.tar", "origin.tsv"),
     *("batch-7", "batch-7-drop-idx", "batch-50-jsonl", "batch-9-tar"),
     *("records/1", "records/-1", "json/1.json", "absent"),
+    *("all.parquet", "all.csv", "summary.json", "batch-40-csv", "by-kind"),
 ]
-# What came with the second release.
-LATER_VIEWS = [
-    *("sort-id-desc/take-9", "unique-label", "stratify-label/take-9", "balance-label/step-2"),
-    *("by-label/1/take-9", "has-image/drop-image/take-9", "keep-id,label/shuffle-1/take-9"),
-    *("mix-train.3,test.1/take-9", "concat-test,train/take-9", "where-kind-prefix-c"),
-]
-LATER_UNLISTED = ["all.parquet", "all.csv", "summary.json", "batch-40-csv", "by-kind"]
 # Those with bytes other than images, of which an index of version 1 knows too little.
-UPGRADED = {"mixed_values", "sequences", "large_records", "raw_pixels"}
-RENDERED = ["all.jsonl", "images/metadata.jsonl", "all.tar"]
+UPGRADED = {"mixed_values", "sequences", "large_records", "raw_pixels", "typed"}
+RENDERED = ["all.jsonl", "images/metadata.jsonl", "all.tar", "all.csv", "coco/annotations.json"]
 
-each_specimen = pytest.mark.parametrize("specimen", SPECIMENS, ids=lambda make: make.__name__)
-
-
-def observe(release, root, path, seen):
-    """Notes all that a program can learn of a path, and of what is listed below it."""
-    try:
-        status = os.stat(root / path)
-        seen[f"{path}:mode"] = status.st_mode, status.st_uid, status.st_gid
-        if stat.S_ISDIR(status.st_mode):
-            names = os.listdir(root / path)
-            seen[path] = [
-                name for name in names if "count" not in names or name not in release.added_entries
-            ]
-            for name in seen[path]:
-                observe(release, root, os.path.join(path, name), seen)
-            return
-        seen[f"{path}:size"] = status.st_size
-        content = (root / path).read_bytes()
-        if path == "info.json":
-            assert len(content) == seen.pop(f"{path}:size")
-            content = release.without_additions(content.decode()).encode()
-        seen[path] = content if len(content) < 300 else hashlib.sha256(content).hexdigest()
-    except OSError as error:
-        seen[path] = errno.errorcode[error.errno]
+each_specimen = pytest.mark.parametrize(
+    "specimen", [*SPECIMENS, typed], ids=lambda make: make.__name__
+)
 
 
-def snapshot(release, mounted):
+def snapshot(mounted):
     """A large collection is thinned out, apart from its unlisted files."""
     seen = {":mtime": mounted.path.stat().st_mtime_ns}
     step = mounted.count() // 300
     base = f"step-{8 * step}/" if step else ""
-    is_later = release.index_version > 1
-    for view in [base, *(f"{base}{view}/" for view in VIEWS + LATER_VIEWS * is_later)]:
-        for name in ["", *UNLISTED, *LATER_UNLISTED * is_later]:
-            observe(release, mounted.path, view + name, seen)
+    for view in [base, *(f"{base}{view}/" for view in VIEWS)]:
+        for name in ["", *UNLISTED]:
+            observe(mounted.path, view + name, seen)
     for name in ["README", "info.json", *UNLISTED[:6]]:
-        observe(release, mounted.path, name, seen)
+        observe(mounted.path, name, seen)
     return seen
 
 
-def outcome(release, program, *arguments):
+def outcome(program, *arguments):
     result = run(*arguments, status=None, program=program)
-    return result.returncode, release.without_additions(
-        result.stdout.decode(errors="backslashreplace")
-    )
+    return result.returncode, without_additions(result.stdout.decode(errors="backslashreplace"))
 
 
-def compare(subject, release, mount, tmp_path, arguments):
-    def look(program, index):
-        given = ["--index-dir", tmp_path / index, *arguments]
-        sources = [word for word in given if "=" not in str(word) and word != "--view"]
-        seen = {"info --json": outcome(release, program, "info", "--json", *sources)}
-        if seen["info --json"][0] == 0:
-            mounted = mount(*given, program=program)
-            seen |= snapshot(release, mounted)
-            mounted.stop()
-        return seen
+def look(program, index, mount, arguments):
+    given = ["--index-dir", index, *arguments]
+    sources = [word for word in given if "=" not in str(word) and word != "--view"]
+    seen = {"info --json": outcome(program, "info", "--json", *sources)}
+    if seen["info --json"][0] == 0:
+        is_partial = program == RECORDFS and not info(*sources)["complete"]
+        mounted = mount(*given, *["--partial"] * is_partial, program=program)
+        seen |= snapshot(mounted)
+        mounted.stop()
+    return seen
 
-    old, new = look(release.program, "old"), look(RECORDFS, "new")
-    assert_compatible(release, subject, old, new)
-    assert not differences(look(RECORDFS, "old"), new), "over the index that the release wrote"
+
+def compare(subject, releases, mount, tmp_path, arguments):
+    """Each release saves all that it can, and none of it may change what is seen now."""
+    new = look(RECORDFS, tmp_path / "new", mount, arguments)
+    for release in releases:
+        index = tmp_path / release.commit
+        old = look(release.program, index, mount, arguments)
+        if release is LATEST:
+            assert_compatible(subject, old, new)
+        over_old = look(RECORDFS, index, mount, arguments)
+        assert not differences(over_old, new), f"over what {release.commit} saved"
 
 
 @each_specimen
-def test_made_up_collections_read_as_they_did(specimen, release, data, mount, tmp_path):
+def test_made_up_collections_read_as_they_did(specimen, data, mount, tmp_path):
     options = specimen(data) or []
-    compare(specimen.__name__, release, mount, tmp_path, [*options, data])
+    compare(specimen.__name__, RELEASES, mount, tmp_path, [*options, data])
 
 
-def test_types_read_as_they_did(data, mount, tmp_path):
-    """The first release had none."""
-    typed(data)
-    compare("typed", RELEASES[1], mount, tmp_path, [data])
-
-
-def test_real_collections_read_as_they_did(corpus, release, mount, tmp_path):
+def test_real_collections_read_as_they_did(corpus, mount, tmp_path):
     for folder in sorted({row["folder"] for row in corpus}):
-        compare(f"corpus/{folder.name}", release, mount, tmp_path, [folder])
+        compare(f"corpus/{folder.name}", [LATEST], mount, tmp_path, [folder])
+
+
+def test_public_data_has_the_modes_that_it_had(mount):
+    def modes(program):
+        root = mount(folder, program=program).path
+        return {path.relative_to(root): path.stat().st_mode for path in [root, *root.rglob("*")]}
+
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o755)
+        write_shard(Path(folder) / "a", labelled_images(range(3))).chmod(0o644)
+        now = modes(RECORDFS)
+        assert now == modes(LATEST.program) and now[Path("count")] == stat.S_IFREG | 0o444
 
 
 def saved_files(folder):
@@ -133,7 +124,8 @@ def version_of(saved):
 
 @each_specimen
 def test_what_a_release_saved_is_used(specimen, release, data, mount, index_dir):
-    """Indexes, seek points and columns. An index may be upgraded, once and with a message."""
+    """Indexes, seek points and columns. An index may be upgraded, once and with a message. Only a
+    file of lines that starts with a byte order mark needs a new one, and only the manifest is new."""
     options = specimen(data) or []
     listing = ["sh", "-c", "ls -lR records features classes where-id-lt-9/count"]
     subprocess.run(
@@ -149,7 +141,10 @@ def test_what_a_release_saved_is_used(specimen, release, data, mount, index_dir)
         assert mounted.records("intact/shuffle-1")
 
         now = saved_files(index_dir)
-        rewritten = differences(saved, now)
+        added = now.keys() - saved.keys()
+        manifests = is_first and len(json.loads((mounted / "info.json").read_text())["shards"]) > 1
+        assert len(added) == manifests + (is_first and specimen.__name__ == "lines")
+        rewritten = set(differences(saved, now)) - added
         assert bool(rewritten) == ("upgrading" in mounted.log())
         assert bool(rewritten) == (
             is_first and release.index_version == 1 and specimen.__name__ in UPGRADED
@@ -159,15 +154,22 @@ def test_what_a_release_saved_is_used(specimen, release, data, mount, index_dir)
         saved = now
 
 
+def test_a_missing_trailer_is_known_from_an_index_of_a_release(release, data):
+    write(data / "a.tfrecord", gzip.compress(frames(labelled_images(range(9))))[:-8])
+    assert run("cat", data, "count", program=release.program).stdout == b"9\n"
+    assert "give --partial" in complaint("cat", data, "count")
+    assert cat(data, "count", "--partial") == b"9\n"
+
+
 @each_specimen
-def test_a_changed_rendering_does_not_use_the_sizes_of_the_old(specimen, release, data, index_dir):
+def test_a_changed_rendering_does_not_use_the_sizes_of_the_old(specimen, data, index_dir):
     """Saved files are named by their recipe, so a new version shows as a new name."""
     options = specimen(data) or []
-    for path in RENDERED + ["all.csv", "coco/annotations.json"] * (release.index_version > 1):
+    for path in RENDERED:
         results = []
-        for program in (release.program, RECORDFS):
+        for program in (LATEST.program, RECORDFS):
             shutil.rmtree(index_dir, ignore_errors=True)
-            content = outcome(release, program, "cat", *options, data, f"intact/{path}")
+            content = outcome(program, "cat", *options, data, f"intact/{path}")
             results.append((content, set(os.listdir(index_dir))))
         (old, old_names), (new, new_names) = results
         assert old == new or not new_names <= old_names, f"{path} changed, but not its version"
@@ -237,7 +239,7 @@ nonsense
 """
 
 
-def test_commands_end_and_print_as_they_did(release, data, monkeypatch):
+def test_commands_end_and_print_as_they_did(data, monkeypatch):
     monkeypatch.chdir(data)
     write_shard(data / "good/train/0", labelled_images(range(9)))
     write_shard(data / "good/test/0.gz", labelled_images(range(9, 12)))
@@ -245,31 +247,29 @@ def test_commands_end_and_print_as_they_did(release, data, monkeypatch):
     write(data / "list", b"good/test\ngood/train/0\n")
     write(data / "names", b"a\nb\nc\n")
 
-    def look(program):
+    def results(program):
         seen = {}
         for line in COMMANDS.strip().splitlines():
             shutil.rmtree("out", ignore_errors=True)
             os.mkdir("out")
-            seen[line], seen[f"{line}:out"] = outcome(release, program, *line.split())
-            observe(release, data, "out", written := {})
+            seen[line], seen[f"{line}:out"] = outcome(program, *line.split())
+            observe(data, "out", written := {})
             seen[f"{line}:written"] = {k: v for k, v in written.items() if not isinstance(v, list)}
         return seen
 
-    assert_compatible(release, "commands", look(release.program), look(RECORDFS))
+    assert_compatible("commands", results(LATEST.program), results(RECORDFS))
 
 
-def test_every_command_option_and_counter_is_still_there(release, data, mount):
+def test_every_command_option_and_counter_is_still_there(data, mount):
     def offered(program):
-        commands = re.findall(r"^  ([a-z]+) ", outcome(release, program, "--help")[1], re.MULTILINE)
+        commands = re.findall(r"^  ([a-z]+) ", outcome(program, "--help")[1], re.MULTILINE)
         options = {
             (command, option)
             for command in commands
-            for option in re.findall(
-                r" (--?[a-z-]+)", outcome(release, program, command, "--help")[1]
-            )
+            for option in re.findall(r" (--?[a-z-]+)", outcome(program, command, "--help")[1])
         }
         return options | set(mount(data, program=program).stats())
 
     write_shard(data / "a", [b"x"])
-    old = offered(release.program)
+    old = offered(LATEST.program)
     assert {("mount", "-f"), ("ls", "--sieve-gap"), "requests"} <= old <= offered(RECORDFS)

@@ -1,8 +1,8 @@
 /* The Example walker: counts agree with iteration, cells read back, and the JSON is valid. */
 #include "fuzz/target.h"
 
-#include "format/json_string.h"
 #include "present/value_text.h"
+#include "syntax/json_string.h"
 
 #include <jansson.h>
 
@@ -60,7 +60,7 @@ static void put_all(GString *out, const RfsExample *example)
  * same whether it is paged or not. */
 static void check_paged(RfsBytes payload, size_t seam)
 {
-    static const uint8_t zeros[RFS_PAGER_PIECE];
+    static const uint8_t zeros[RFS_PAGER_PAGE];
     g_autoptr(GString) whole = g_string_new(NULL), held = g_string_new(NULL),
                        paged = g_string_new(NULL);
     g_auto(RfsExample) example = {0};

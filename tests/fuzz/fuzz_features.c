@@ -1,7 +1,7 @@
 /* A features.json gives types that are within the limits, or an error. */
 #include "fuzz/target.h"
 
-#include "schema/tfds_features.h"
+#include "metadata/tfds_features.h"
 
 static void check(void *data, const char *key, const RfsDeclaration *declaration)
 {

@@ -2,7 +2,7 @@
  * to fit again, so that the nonsense gets through to the parsers. */
 #include "fuzz/target.h"
 
-#include "store/pages.h"
+#include "saved/pages.h"
 
 typedef struct {
     char *name;

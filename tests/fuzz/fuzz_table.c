@@ -3,8 +3,8 @@
 #include "fuzz/target.h"
 
 #include "base/text.h"
-#include "format/text_form.h"
-#include "schema/class_names.h"
+#include "lists/class_names.h"
+#include "lists/text_form.h"
 
 static char *written_out(const RfsTextTable *table)
 {
@@ -42,16 +42,12 @@ static void check_names(const char *text, const char *path, RfsRange labels)
 {
     g_autoptr(GError) error = NULL;
     g_auto(RfsClassNames) names = {0};
-    RfsNotes notes;
+    bool ok = rfs_class_names_parse(&names, text, path, true, labels, &error);
 
-    rfs_notes_init(&notes);
-    bool ok = rfs_class_names_parse(&names, text, (RfsNamesFile){NULL, path, true}, labels, &notes,
-                                    &error);
     g_assert_true(ok == !error);
     for (uint64_t label = labels.start; ok && label < labels.end; label++)
         if (rfs_class_name(&names, label))
             g_assert_true(g_utf8_validate(rfs_class_name(&names, label), -1, NULL));
-    rfs_notes_clear(&notes);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Tar archives, plain and gzipped: members of every type whose headers pass their checksums, junk
  * between them, and flipped bits. */
-#include "format/ustar.h"
 #include "fuzz/target.h"
+#include "syntax/ustar.h"
 
 /* A piece is a name, a link and the content. */
 static void wrap(GString *out, RfsBytes piece, unsigned variant)

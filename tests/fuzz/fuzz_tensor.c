@@ -1,10 +1,11 @@
-/* A line with a type, and then a value: raw, base64, zlib or a TensorProto. Each presenter gives
- * the size that it measured, or an error. */
+/* A line with a type, and then a value: raw, base64, zlib, a PNG or a TensorProto. Each presenter
+ * gives the size that it measured, or an error. */
 #include "fuzz/target.h"
 
 #include "present/presenter.h"
 
 #define MAX_RENDERED (256 * RFS_KIB)
+#define PNG_RECIPE_HEAD 4
 
 static void check_presenter(RfsPresenter presenter, const RfsTensor *tensor)
 {
@@ -52,6 +53,34 @@ static void check_value(const char *text, RfsKind kind, RfsBytes value)
     check_presenter(rfs_presenter_wav, &tensor);
 }
 
+static void put_png_chunk(GString *out, const char *type, RfsBytes content)
+{
+    uint32_t size = GUINT32_TO_BE((uint32_t)content.size);
+
+    rfs_put(out, rfs_bytes(&size, sizeof size));
+    rfs_put_text(out, type);
+    rfs_put(out, content);
+    rfs_put(out, rfs_bytes("\0\0\0", 4)); /* the record's checksum stands in for this one */
+}
+
+/* The recipe is a width, a height, a colour type and a place to divide the data, then the rows. */
+static void put_png(GString *out, RfsBytes recipe)
+{
+    const uint8_t *head = recipe.data;
+    const uint8_t header[13] = {[3] = head[0], [7] = head[1], [8] = 8, [9] = head[2] % 4 * 2};
+    g_autoptr(GString) rows = g_string_new(NULL);
+
+    put_deflated(rows, rfs_bytes(head + PNG_RECIPE_HEAD, recipe.size - PNG_RECIPE_HEAD),
+                 RFS_COMPRESSION_ZLIB, 1);
+
+    size_t first = MIN(head[3], rows->len);
+    rfs_put_text(out, "\x89PNG\r\n\x1a\n");
+    put_png_chunk(out, "IHDR", rfs_bytes(header, sizeof header));
+    put_png_chunk(out, "IDAT", rfs_bytes(rows->str, first));
+    put_png_chunk(out, "IDAT", rfs_bytes(rows->str + first, rows->len - first));
+    put_png_chunk(out, "IEND", rfs_bytes_of_text(""));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const uint8_t *end = size ? memchr(data, '\n', size) : NULL;
@@ -68,6 +97,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     check_value("tensor", RFS_KIND_BYTES, value);
     if (g_str_has_prefix(text, "zlib:")) {
         put_deflated(packed, value, RFS_COMPRESSION_ZLIB, 1);
+        check_value(text, RFS_KIND_BYTES, rfs_bytes_of_string(packed));
+    } else if (g_str_has_prefix(text, "png:") && value.size >= PNG_RECIPE_HEAD) {
+        put_png(packed, value);
         check_value(text, RFS_KIND_BYTES, rfs_bytes_of_string(packed));
     }
     return 0;

@@ -45,7 +45,7 @@ static void check_records(RfsShard *shard)
     uint64_t end = 0;
     bool end_is_known = true;
 
-    for (uint64_t number = 0; number < shard->info.count; number++) {
+    for (uint64_t number = 0; number < shard->count; number++) {
         RfsRecord record;
 
         g_assert_true(rfs_shard_locate(shard, number, &cursor, &record, NULL));
@@ -57,7 +57,7 @@ static void check_records(RfsShard *shard)
         end = record.offset + record.frame_size;
         end_is_known = !record.damage;
     }
-    g_assert_true(!end_is_known || end == shard->info.size);
+    g_assert_true(!end_is_known || end == shard->size);
 }
 
 /* A file in memory, and all that it takes to read it. */
@@ -65,7 +65,7 @@ typedef struct {
     int fd;
     RfsContext *context;
     RfsSourcePool *pool;
-    RfsStore *store;
+    RfsIndexFolder *index_folder;
     RfsSource *source;
 } Input;
 
@@ -81,7 +81,7 @@ static Input open_input(RfsBytes content)
                   !fstat(input.fd, &status));
     input.context = rfs_context_new(&options);
     input.pool = rfs_source_pool_new(input.context);
-    input.store = rfs_store_new(input.pool);
+    input.index_folder = rfs_index_folder_new(input.pool);
     input.source = rfs_source_new(input.pool, path, &status);
     return input;
 }
@@ -89,7 +89,7 @@ static Input open_input(RfsBytes content)
 static void close_input(Input *input)
 {
     g_clear_pointer(&input->source, rfs_source_free);
-    rfs_store_free(input->store);
+    rfs_index_folder_free(input->index_folder);
     rfs_source_pool_free(input->pool);
     rfs_context_free(input->context);
     close(input->fd);
@@ -98,13 +98,13 @@ static void close_input(Input *input)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Input, close_input)
 
 /* Only Riegeli has kinds of chunk that are refused by name. */
-static void check_file(const RfsShardFile *file, RfsStore *store)
+static void check_file(const RfsShardFile *file, RfsIndexFolder *index_folder)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(RfsShard) shard =
-        rfs_shard_scan(file, 0, store, &rfs_example_decoder, &rfs_feature_indexer, NULL, &error);
+        rfs_shard_new(file, 0, index_folder, &rfs_example_decoder, &rfs_feature_indexer);
 
-    if (shard)
+    if (rfs_shard_scan(shard, file, NULL, &error))
         check_records(shard);
     else if (file->compression != RFS_COMPRESSION_RIEGELI || error->code != RFS_ERROR_SOURCE)
         g_assert_error(error, RFS_ERROR, RFS_ERROR_LIMIT);
@@ -116,7 +116,7 @@ void check_shard(RfsBytes content, RfsCompression compression, bool lines)
     RfsShardFile file = {input.source, rfs_container_named(lines ? "lines" : NULL, NULL),
                          compression};
 
-    check_file(&file, input.store);
+    check_file(&file, input.index_folder);
 }
 
 static void check_member(const Input *input, RfsArchive *archive, const char *path)
@@ -132,8 +132,8 @@ static void check_member(const Input *input, RfsArchive *archive, const char *pa
     g_free(rfs_read_side_file(input->pool, path, NULL));
 
     RfsShardFile file = {source, rfs_container_named(NULL, NULL)};
-    if (source && rfs_probe(&file, input->store, &identity, &error))
-        check_file(&file, input->store);
+    if (source && rfs_probe(&file, input->index_folder, &identity, &error))
+        check_file(&file, input->index_folder);
     g_assert_true(!error || error->code == RFS_ERROR_LIMIT);
 }
 
@@ -149,10 +149,14 @@ void check_archive(RfsBytes content, RfsFormat format, RfsCompression compressio
     input.source->storage = &settled;
     input.source->ctime = 0;
 
-    RfsArchive *archive = rfs_archive_open(
-        (RfsArchiveFile){g_steal_pointer(&input.source), format, compression}, input.store, &error);
+    RfsArchive *archive =
+        rfs_archive_open((RfsArchiveFile){g_steal_pointer(&input.source), format, compression},
+                         input.index_folder, &error);
     if (!archive) {
-        g_assert_error(error, RFS_ERROR, RFS_ERROR_LIMIT);
+        bool may_be_split = format == RFS_FORMAT_ZIP && rfs_bytes_start_with(content, "PK\7\10");
+
+        g_assert_true(error->code == RFS_ERROR_LIMIT ||
+                      (may_be_split && error->code == RFS_ERROR_SOURCE));
         return;
     }
     rfs_notes_init(&notes);

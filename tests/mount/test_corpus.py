@@ -12,6 +12,7 @@ FAILURES = {
     "r-dfalbel": "a gzip of something else",
     "tfds-metadata": "holds no TFRecord shards",
 }
+INCOMPLETE = {"scio"}
 
 
 def digest(payloads):
@@ -38,14 +39,17 @@ def test_each_folder_mounts_without_its_side_files_or_says_why_not(corpus, mount
             continue
         rows = [row for row in corpus if row["folder"] == folder]
         shards = [row for row in rows if row["records"] != "-" and row["path"].name[0] != "_"]
-        assert mount(folder).count() == sum(int(row["records"]) for row in shards)
-        skipped = {entry["path"] for entry in info(folder)["skipped"]}
-        assert skipped == {str(row["path"]) for row in rows if row not in shards}
+        skipped = {entry["path"]: entry["reason"] for entry in info(folder)["skipped"]}
+        kept = [row for row in shards if "a copy of" not in skipped.get(str(row["path"]), "")]
+        assert {row["sha256"] for row in kept} == {row["sha256"] for row in shards}
+        assert info(folder)["complete"] == (folder.name not in INCOMPLETE), folder
+        assert mount(folder, "--partial").count() == sum(int(row["records"]) for row in kept)
+        assert set(skipped) == {str(row["path"]) for row in rows if row not in kept}
 
 
 def test_a_tar_or_zip_of_each_folder_gives_the_same_records(corpus, tmp_path):
     for folder in sorted({row["folder"] for row in corpus if row["folder"].name not in FAILURES}):
-        expected = cat(folder, "all.tfrecord")
+        expected = cat(folder, "all.tfrecord", "--partial")
         for pack in (tar, stored_zip):
             archive = write(tmp_path / folder.name, pack(members_of(folder)))
-            assert cat(archive, "all.tfrecord") == expected, folder
+            assert cat(archive, "all.tfrecord", "--partial") == expected, folder

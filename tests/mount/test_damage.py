@@ -23,7 +23,7 @@ def test_a_damaged_record_keeps_its_place_in_every_layout(data, mount):
         file.write(b"torn")
     mounted = mount(data)
     assert f"{shard}: record 300 at offset {offset}" in mounted.log()
-    assert "classes/ and where- leave them out" in mounted.log()
+    assert "intact/ is the view without them" in mounted.log()
 
     assert mounted.records() == [*payloads[:300], None, *payloads[301:], None]
     for name in [
@@ -46,8 +46,11 @@ def test_a_damaged_record_keeps_its_place_in_every_layout(data, mount):
         for start in (0, offset + 8192):
             assert os.pread(file.fileno(), 9000, start) == frames(payloads)[start : start + 9000]
 
-    assert mounted.count("where-id-ge-0") == mounted.count("where-id-ne-1000") == 599
-    assert len(list((mounted / "classes").glob("*/*"))) == 599
+    assert read_or_none(mounted / "where-id-ge-0/count") is None, "the torn end may hide records"
+    assert (
+        mounted.count("take-600/where-id-ge-0") == mounted.count("intact/where-id-ne-1000") == 599
+    )
+    assert len(list((mounted / "intact/classes").glob("*/*"))) == 599
     script = "import mmap, sys; f = open(sys.argv[1]); mmap.mmap(f.fileno(), 0, prot=1)[0]"
     result = subprocess.run([sys.executable, "-c", script, mounted / "records/300"], check=False)
     assert result.returncode == -signal.SIGBUS

@@ -22,7 +22,7 @@ from support.shards import example, flip, frames, noise, unframe, write_shard
 
 def test_the_log_says_why_a_path_was_refused_and_a_read_failed(data, mount):
     flip(write_shard(data / "a-00000-of-00002", [example({"a/b": i}) for i in range(3)]), 13)
-    mounted = mount(data)
+    mounted = mount(data, "--partial")
     assert "log" not in os.listdir(mounted.path)
     assert not (mounted / "take-2/shufle-1\n").exists()
     assert not (mounted / "where-a/b-eq-1").exists()

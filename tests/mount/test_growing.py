@@ -9,7 +9,7 @@ import zlib
 import pytest
 
 from support.archives import PACKERS
-from support.program import cat, info, read_or_none, run
+from support.program import cat, complaint, info, read_or_none, run
 from support.riegeli import array_record
 from support.shards import flip, frames, noise, pieces, snappy, write, write_shard
 
@@ -47,7 +47,6 @@ def growing(path, content, first, step, pause=0.01):
             writer.join()
 
 
-@pytest.mark.correction("A shard that is still being written gives a snapshot, not an error.")
 @pytest.mark.parametrize("options", [[], ["--no-verify"], ["--strict"]])
 @pytest.mark.parametrize(
     "pack",
@@ -67,7 +66,6 @@ def test_every_command_gives_a_prefix_of_a_growing_shard(data, pack, options):
     assert len(frames(FINISHED)) + 15_000 < sizes[0] and sizes == sorted(sizes)
 
 
-@pytest.mark.correction("The unfinished last line of a growing file is no record.")
 @pytest.mark.parametrize("pack", [bytes, lambda x: deflated(x, 31)], ids=["plain", "gzip"])
 def test_half_a_line_is_left_out(data, pack):
     with growing(data / "a", pack(b"\n".join(LINES)), 20_000, 7):
@@ -76,14 +74,12 @@ def test_half_a_line_is_left_out(data, pack):
             assert len(lines) > 9 and lines == LINES[: len(lines)]
 
 
-@pytest.mark.correction("The unfinished record of a slow writer is no damage.")
 def test_a_slow_writer_is_waited_for(data):
     size = len(frames(PAYLOADS[:50])) + 5
     with growing(data / "a", frames(PAYLOADS), size, 1, pause=0.3):
         assert cat(data, "count", "--strict") == b"50\n"
 
 
-@pytest.mark.correction("The report on a shard that was just cut says that it may be unfinished.")
 def test_a_cut_shard_that_does_not_grow_is_damaged(data):
     shard = write(data / "a", frames(PAYLOADS[:50])[:-5])
     assert b"unfinished" not in run("verify", data, status=3).stdout
@@ -97,7 +93,6 @@ def test_damage_before_the_end_of_a_growing_shard_still_counts(data):
         assert info(data)["damaged"] == 1
 
 
-@pytest.mark.correction("A mount keeps reading its snapshot of a shard that grows.")
 @pytest.mark.parametrize("options", [["--max-open-files=1"], ["--no-verify"]])
 def test_a_mount_keeps_its_snapshot_even_without_its_index(data, mount, index_dir, options):
     write_shard(data / "b", FINISHED)
@@ -128,7 +123,9 @@ def test_an_unfinished_download_gives_a_prefix(data, kind):
     members = {"0.tfrecord": frames(PAYLOADS[:20]), "1.tfrecord": frames(PAYLOADS[20:])}
     content = PACKERS[kind](members) if kind in PACKERS else array_record(PAYLOADS)
     with growing(data / "download", content, 40_000, 97):
+        if kind in PACKERS:
+            assert "lacks its last members" in complaint("cat", data, "all.tfrecord")
         for options in ([], ["--no-verify"], ["--strict"]):
-            result = run("cat", *options, data, "all.tfrecord")
+            result = run("cat", "--partial", *options, data, "all.tfrecord")
             assert len(result.stdout) > 25_000 and frames(PAYLOADS).startswith(result.stdout)
             assert "still being written" in result.stderr and "damage" not in result.stderr

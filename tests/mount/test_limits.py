@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import resource
 import tarfile
 import zlib
@@ -187,3 +188,16 @@ def test_100000_views_stay_inside_the_cap(data, mount):
 
     side_by_side(check, range(1, 100_001, 1000), threads=4)
     assert mounted.peak_memory() < (16 + 64) * MIB
+
+
+@pytest.mark.large
+@unsanitized
+def test_a_join_of_a_million_rows_stays_inside_the_cap(data, mount, tmp_path):
+    write_shard(data / "a", (example({"id": i}) for i in range(0, 1_000_000, 4)))
+    rows = "".join(f"{i},{i % 1000},0.{i}\n" for i in range(1_000_000))
+    table = write(tmp_path / "t.csv", f"id,label,score\n{rows}".encode())
+    option = f"--join={table}:id"
+    needed = int(re.search(r"--memory (\d+)M", complaint("info", "--memory=64M", option, data))[1])
+    mounted = mount(f"--memory={needed}M", option, data)
+    assert mounted.count("where-label-eq-8") == 1000 and needed < 256
+    assert mounted.peak_memory() < needed * 2**20

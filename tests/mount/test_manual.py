@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from support.manual import PAGES, blocks, check_transcript, pages_with
-from support.program import ROOT, run, shell
+from support.manual import CHANGELOG, PAGES, blocks, check_transcript, pages_with
+from support.program import BUILD, ROOT, guarded, run, shell
 
 
 @pytest.mark.parametrize("page", pages_with("console"), ids=lambda page: page.name)
@@ -27,6 +27,21 @@ def test_commands_for_other_machines_parse_and_use_real_options(page):
             assert set(re.findall(r"--[a-z-]+", rest)) <= options_of(command)
 
 
+def test_the_readmes_first_block_works_with_no_data(tmp_path, monkeypatch):
+    """The programs are built already, so its first line, which builds them, is left out."""
+    quickstart, rest = blocks(ROOT / "README.md", "sh")[0].split("\n", 1)
+    assert quickstart.split()[0] == "tools/quickstart"
+    monkeypatch.chdir(tmp_path)
+    build = tmp_path / "build"
+    build.mkdir()
+    for program in ("recordfs", "recordfs-sample"):
+        (build / program).symlink_to(BUILD / program)
+    with guarded(build / "view"):
+        output = shell(rest)
+    assert "00000002.png" in output
+    assert (build / "page.html").stat().st_size > 0
+
+
 def options_of(command):
     return set(
         re.findall(r"^  (?:-., )?(--[a-z-]+)", run(command, "--help").stdout.decode(), re.MULTILINE)
@@ -43,7 +58,7 @@ def test_the_options_in_the_manual_are_those_of_the_program():
 
 
 def test_links_lead_somewhere():
-    for page in PAGES:
+    for page in [*PAGES, CHANGELOG]:
         for target, anchor in re.findall(r"\]\((?!https)([^)#]*)#?([^)]*)\)", page.read_text()):
             path = page.parent / target if target else page
             assert path.is_file(), (page, target)
@@ -60,6 +75,11 @@ def test_the_readme_lists_every_page():
     readme, *pages = PAGES
     listed = re.findall(r"\(docs/(.*?\.md)\)", readme.read_text().partition("## Manual")[2])
     assert sorted(listed) == [page.name for page in pages]
+
+
+def test_the_changelog_starts_with_this_version():
+    newest = re.findall(r"^## (.*)", CHANGELOG.read_text(), re.MULTILINE)[0]
+    assert run("--version").stdout.decode().split() == ["recordfs", newest]
 
 
 def test_each_promise_names_a_test_that_exists():
@@ -83,7 +103,7 @@ def test_bash_completion(playground):
         return shell(script).split()
 
     assert complete("recordfs", "in") == ["info", "index"]
-    assert complete("recordfs", "mount", "--f") == ["--foreground", "--format"]
+    assert complete("recordfs", "mount", "--f") == ["--foreground", "--first-label", "--format"]
     assert complete("recordfs", "ls", "--format", "l") == ["lines"]
     assert (
         complete("recordfs", "cat", "sam") == complete("recordfs", "ls", "sample", "a", "b") == []

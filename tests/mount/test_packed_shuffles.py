@@ -1,6 +1,7 @@
 """Shuffles of compressed shards that do not fit in memory: sweeps, and the cache on disk."""
 
 import os
+import shutil
 import stat
 import subprocess
 
@@ -98,7 +99,11 @@ def test_damage_in_the_cache_folder_costs_only_time(data, tmp_path):
             assert cat(data, path, *options) == expected
 
 
-def test_the_cache_folder_is_bounded_private_and_not_ours_alone(shards, data, tmp_path):
+def test_the_cache_folder_is_bounded_private_and_not_ours_alone(
+    shards, data, public_data, tmp_path
+):
+    shards = shutil.copytree(shards, public_data / "shards")
+    shards.chmod(0o755)
     cache = tmp_path / "cache"
     other = write(cache / "notes.span", bytes(9 * MIB))
     secret = write_shard(data / "secret.gz", SHARDS[0][:1000])

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from support.episodes import scalar
 from support.pages import parse_page
 from support.program import SANITIZED, cat, shell
 from support.shards import example, frames, labelled_images, png, write, write_shard
@@ -74,3 +75,15 @@ def test_a_page_is_the_same_in_a_mount_and_at_any_offset(data, mount):
         for offset in (len(expected) - 5, 3 * MIB - 7, 0, len(expected) + 9):
             file.seek(offset)
             assert file.read(MIB // 8) == expected[offset : offset + MIB // 8]
+
+
+@pytest.mark.large
+def test_the_curves_of_a_million_values_look_at_few(data, mount):
+    for run in ("a", "b"):
+        events = (scalar(i, f"tag {i % 5}", i) for i in range(500_000))
+        write_shard(data / run / "events.out.tfevents.1", events)
+    cat(data, "index.html")
+    mounted = mount(data)
+    content, cost = cost_of(mounted, (mounted / "index.html").read_bytes)
+    assert len(parse_page(content).all("polyline")) == 10 and len(content) < 50_000
+    assert cost["source_bytes"] < MIB

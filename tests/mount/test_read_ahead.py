@@ -34,7 +34,6 @@ MEMORY = 16 * MIB
 Record = collections.namedtuple("Record", "shard payload")
 
 
-@pytest.mark.correction("A group that fits in memory is read once, whatever its size.")
 @pytest.mark.parametrize("share", [0.1, 0.55, 0.7])
 @pytest.mark.parametrize("path", ["all.tfrecord", "batch-300/*"])
 @best_of_three
@@ -117,7 +116,6 @@ def test_a_read_may_cross_the_end_of_a_repeated_group(data, mount, head, tail):
         assert path.read_bytes() == frames(record.payload for record in records)
 
 
-@pytest.mark.correction("A shuffled annotations.json costs about what all.tfrecord does.")
 @best_of_three
 def test_a_small_file_about_many_records_is_swept_too(scenes, mount):
     frames_take = passes_to_read(mount, scenes, "shuffle-1/all.tfrecord")
@@ -235,7 +233,6 @@ def test_what_is_rendered_and_saved_does_not_depend_on_the_threads(data, tmp_pat
 
 
 @unsanitized
-@pytest.mark.correction("A thread that cannot be created costs only speed.")
 @pytest.mark.parametrize("limit", ["--nproc=1", "--nproc=5", "--nproc=24", "--as=200000000"])
 def test_without_threads_the_result_is_the_same(limit):
     """As a user who has no other process, since the limit is on all of a user's threads."""

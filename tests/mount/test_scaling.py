@@ -57,6 +57,7 @@ LAYOUTS = {
     "batches": "cat batch-7/* | wc -c",
     "shuffle": "cat shuffle-1/all.tfrecord | wc -c",
     "groups": "cat group-2-seed-1/all.tfrecord | wc -c",
+    "tfds": "cat shuffle-1/keep-image,label,id/tfds-3/* | wc -c",
     "json": "cat all.jsonl | wc -c",
     "tar": "cat shuffle-2/all.tar | wc -c",
     "features": "tar c features | wc -c",

@@ -13,7 +13,7 @@ import pytest
 
 from support.network import put_program
 from support.program import RECORDFS, THREAD_SANITIZED, lacking, wait_until
-from support.shards import noise, write_shard
+from support.shards import example, noise, write_shard
 
 OWNER, COLLEAGUE, STRANGER, TEAM = 65534, 61001, 61002, 61000
 PAYLOADS = noise(2000, 100)
@@ -102,7 +102,7 @@ def test_all_works_for_an_ordinary_user_and_others_are_kept_out(world):
         (0o644, TEAM, [COLLEAGUE, STRANGER]),
         (0o640, TEAM, [COLLEAGUE]),
         (0o600, TEAM, []),
-        (0o604, TEAM, [STRANGER]),
+        (0o604, TEAM, []),
         (0o640, STRANGER + 1, []),
     ],
 )
@@ -139,7 +139,6 @@ def test_run_needs_no_fusermount_and_gives_no_privilege(world):
     assert b"recordfs run" in world.run(OWNER, "./recordfs", "mount", "data", "mnt").stderr
 
 
-@pytest.mark.correction("When fusermount3 is there but refuses, the advice is not to install it.")
 def test_advice_when_fusermount_refuses(world):
     def complaint():
         result = world.run(OWNER, "./recordfs", "mount", "--index-dir=index", "data", "mnt")
@@ -175,3 +174,58 @@ def test_run_without_a_namespace_shows_who_owns_system_files(world):
     assert output() == b"65534\n2000\n"
     assert output("--no-namespace") == b"0\n2000\n"
     assert f"{world.home}/mnt" not in world.run(OWNER, "cat", "/proc/self/mounts").stdout.decode()
+
+
+SECRET = b"a private value"
+
+
+def share_folders(world):
+    for name in ("index", "cache"):
+        (world.home / name).mkdir()
+        (world.home / name).chmod(0o1777)
+
+
+def save_values(world, mask="022"):
+    """Makes the owner save an index, columns, sizes and unpacked spans."""
+    records = [example({"name": SECRET, "n": i}) for i in range(200)]
+    for name in ("a", "b.gz"):
+        write_shard(world.home / "data" / name, records[len(name) :]).chmod(0o644)
+    command = "./recordfs cat --index-dir=index --cache-dir=cache data sort-name/all.jsonl"
+    assert SECRET in world.run(OWNER, "sh", "-c", f"umask {mask}; {command}").stdout
+
+
+def readable_by(world, user):
+    return world.run(user, "sh", "-c", "cat index/* cache/*").stdout
+
+
+@pytest.mark.parametrize(
+    ("mode", "mask", "readers"),
+    [
+        (0o755, "022", [COLLEAGUE, STRANGER]),
+        (0o750, "022", [COLLEAGUE]),
+        (0o700, "022", []),
+        (0o755, "077", []),
+    ],
+)
+def test_shared_folders_tell_nothing_that_the_shards_folder_hides(world, mode, mask, readers):
+    share_folders(world)
+    (world.home / "data").chmod(mode)
+    save_values(world, mask)
+    assert SECRET in readable_by(world, OWNER)
+    for user in (COLLEAGUE, STRANGER):
+        seen = readable_by(world, user)
+        assert SECRET in seen if user in readers else not seen
+
+
+def test_allow_other_respects_the_folders_above_a_shard(world):
+    (world.home / "data").chmod(0o750)
+    world.mount("-o", "allow_other")
+    assert world.can_read(COLLEAGUE) and not world.can_read(STRANGER)
+
+
+def test_a_folder_that_may_not_be_read_is_a_gap(world):
+    write_shard(world.home / "data/locked/c", [b"x"]).parent.chmod(0o700)
+    command = ["./recordfs", "cat", "--index-dir=index", "data", "count"]
+    refusal = world.run(OWNER, *command)
+    assert refusal.returncode == 1 and b"locked" in refusal.stderr
+    assert world.run(OWNER, *command, "--partial").stdout == b"2000\n"

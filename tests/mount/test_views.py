@@ -115,6 +115,8 @@ def random_operator(generator, count, shard_count):
             f"split-{generator.choice(['train', 'test'][:shard_count])}",
             f"group-{small}",
             f"group-{small}-seed-{seed}",
+            f"group-{small}-of-{generator.choice([ranks, number(1) // 4 + 1])}-seed-{seed}",
+            f"rest-of-{ranks}-after-{number() // (2 * ranks)}",
             f"where-label-{generator.choice(['eq-0,1', 'ne-1', 'eq-2'])}",
             "intact",
         ]
@@ -132,6 +134,7 @@ def random_curation(generator, records, is_root, shard_count):
     choices = [
         *(f"{word}-{key}" for word in ("has", "lacks", "unique", "sort", "stratify", "balance")),
         f"sort-{key}-desc",
+        f"hash-{key}-{generator.choice(['..60pct', '30pct..'])}",
         f"where-name-{generator.choice(['prefix-n', 'contains-'])}{generator.randint(1, 2)}",
         f"by-label/{generator.choice(sound).label}" if sound else "intact",
         f"by-name/{generator.choice(sound).name}" if sound else "intact",
@@ -262,7 +265,8 @@ def test_random_chains_agree_with_the_model(data, mount, sizes, chains, kind):
             numbers = (
                 [int(word) for word in operator.split("-")[1::2]] if "group" in operator else []
             )
-            groups = model.groups(records, *numbers) if numbers else []
+            grouped = model.block_groups if len(numbers) == 3 else model.groups
+            groups = grouped(records, *numbers) if numbers else []
             records = model.apply(records, operator, len(sizes))
             if groups and generator.random() < 0.4:
                 assert len(os.listdir(view / "groups")) == len(groups)
@@ -285,6 +289,8 @@ def numbers_in(source, view):
         ("shuffle-18446744073709551615/take-6", [602, 223, 300, 490, 566, 332]),
         ("step-125/group-2-seed-1", [750, 375, 875, 250, 125, 0, 500, 625]),
         ("group-3-seed-7/range-747..753", [957, 926, 297, 29, 125, 181]),
+        ("take-11/group-2-of-3-seed-7", [4, 6, 8, 7, 3, 5, 0, 1, 10, 9, 2]),
+        ("take-11/rest-of-3-after-2", [2, 5, 6, 9, 10]),
         ("repeat-68719476/shuffle-7/take-6", [573, 238, 35, 170, 479, 768]),
     ],
 )

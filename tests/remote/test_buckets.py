@@ -19,7 +19,6 @@ def logged_in(cloud, monkeypatch):
         monkeypatch.setenv(name, "mine")
 
 
-@pytest.mark.correction("The AWS profile, keys, endpoint and address are those of botocore.")
 @pytest.mark.parametrize("name", SETUPS)
 def test_aws_settings(cloud, home, monkeypatch, name):
     setup = SETUPS[name]
@@ -49,7 +48,6 @@ def test_the_cli_is_asked_for_the_same_profile_before_its_keys(cloud, home, monk
     assert "Credential=chosen/" in cloud.requests[0].headers["authorization"]
 
 
-@pytest.mark.correction("A directory bucket is refused by name.")
 def test_a_directory_bucket(cloud):
     assert "is a directory bucket" in complaint("info", "s3://fast--usw2-az1--x-s3/set")
     assert not cloud.requests
@@ -69,7 +67,6 @@ def want_pay_as_gcs(request):
     )
 
 
-@pytest.mark.correction("A requester-pays bucket can be read with an option that its error names.")
 @pytest.mark.parametrize(
     ("source", "server", "option"),
     [
@@ -103,7 +100,6 @@ def test_an_offer_to_pay_follows_no_redirect(cloud, logged_in, source):
     assert "range" in sent and not sent & {"x-amz-request-payer", "x-goog-user-project"}
 
 
-@pytest.mark.correction("A refusal that is no fault of the credentials gets advice that fits it.")
 @pytest.mark.parametrize(
     ("code", "advice"),
     [
@@ -118,7 +114,6 @@ def test_advice_fits_the_code(cloud, logged_in, code, advice):
     assert f"HTTP 403 {code}" in said and advice in said and "credentials" not in said
 
 
-@pytest.mark.correction("A side file that is stored with Content-Encoding: gzip is inflated.")
 def test_side_files_that_were_compressed_on_upload(cloud):
     kind = "tensorflow_datasets.core.features."
     grid = {"shape": {"dimensions": ["3", "2"]}, "dtype": "int64", "encoding": "none"}
@@ -157,3 +152,21 @@ def test_a_compressed_side_file_that_is_of_no_use(cloud, stored, cause):
     cloud.put("features.json", stored)
     cloud.gzip_encoded.add("features.json")
     assert cause in str(info("gs://b")["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("status", "code"),
+    [
+        (403, "AccessDenied"),
+        (404, "NoSuchKey"),
+        (403, "InvalidObjectState"),
+        (412, "PreconditionFailed"),
+    ],
+)
+def test_only_what_is_named_like_a_shard_must_be_readable(cloud, status, code):
+    cloud.put("set/a.tfrecord", frames([b"x"]))
+    cloud.put("set/notes.txt", b"withheld")
+    cloud.interfere = lambda request: "/set/n" in request.path and failure(status, code)
+    assert cat("s3://b/set", "records/0") == b"x"
+    cloud.put("set/next.tfrecord", frames([b"y"]))
+    assert "next.tfrecord" in complaint("cat", "s3://b/set", "count")

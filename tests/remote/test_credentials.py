@@ -133,7 +133,6 @@ def test_a_token_that_runs_out_is_renewed(cloud, home, mount, source, program):
     assert read_or_none(mounted / "records/50") == PAYLOADS[50]
 
 
-@pytest.mark.correction("Keys and tokens in files are read again when they are refused.")
 @pytest.mark.parametrize("source", ["s3://b", "hf://datasets/me/set"])
 def test_credentials_in_a_file_can_be_rotated_under_a_mount(cloud, home, index_dir, mount, source):
     files = {
@@ -158,7 +157,6 @@ def test_credentials_in_a_file_can_be_rotated_under_a_mount(cloud, home, index_d
     assert read_or_none(mounted / "records/50") == PAYLOADS[50]
 
 
-@pytest.mark.correction("A request that is refused holds up no other while it renews credentials.")
 def test_only_a_refused_request_waits_for_new_credentials(cloud, home, mount, start):
     cloud.put("forbidden", frames(PAYLOADS))
     put_program(home, "gcloud", "echo token")

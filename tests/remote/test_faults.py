@@ -67,7 +67,6 @@ def test_it_waits_as_long_as_it_is_asked_to(cloud):
     assert min(times[1] - times[0], times[2] - times[1]) >= 1
 
 
-@pytest.mark.correction("One throttled request of a shuffle costs only its own retry.")
 def test_a_throttled_request_of_a_shuffle_costs_no_other(cloud):
     for shard in range(4):
         cloud.put(f"set/{shard}", frames(noise(8000, 1000, shard)))

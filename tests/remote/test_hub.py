@@ -1,12 +1,14 @@
 """The Hugging Face Hub, which redirects to a store and limits how often it is asked."""
 
 import json
+import select
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.cloud import COMMIT, Reply, running_cloud
-from support.program import cat, complaint, read_or_none, run
+from support.program import RECORDFS, cat, complaint, read_or_none, run
 from support.shards import frames, labelled_images, noise
 
 ROOT = "hf://datasets/me/set"
@@ -24,7 +26,6 @@ def take_resolves(hub):
     return sorted(request.path for request in hub.take_requests() if not request.is_listing)
 
 
-@pytest.mark.correction("The Hub is asked once for each file, and not for each range.")
 def test_each_file_is_resolved_once(hub, mount):
     hub.put("b", frames(PAYLOADS))
     run("index", ROOT)
@@ -67,7 +68,6 @@ def test_one_file_needs_no_listing(hub):
     assert cat(f"{ROOT}/a", "records/7") == PAYLOADS[7]
 
 
-@pytest.mark.correction("The revisions refs/pr/N and refs/convert/NAME need no escaping.")
 @pytest.mark.parametrize("typed", ["refs/pr/3", "refs%2Fpr%2F3", "refs/convert/tf-record.v2"])
 @pytest.mark.parametrize("path", ["", "/", "/train", "/train/a", "/t*/a"])
 def test_revisions_with_slashes(cloud, typed, path):
@@ -77,3 +77,24 @@ def test_revisions_with_slashes(cloud, typed, path):
     cloud.put("train/label.labels.txt", b"daisy\nrose\ntulip\n")
     result = run("ls", f"{ROOT}@{typed}{path}", "classes")
     assert (result.stdout.split(), result.stderr) == ([b"0-daisy", b"1-rose", b"2-tulip"], "")
+
+
+@pytest.mark.parametrize(
+    ("status", "quota"),
+    [(500, "r=499;t=300"), (503, "r=0;t=300"), (429, "r=10;t=300"), (429, "r=499;t=300")],
+)
+def test_a_quota_that_is_not_the_cause_is_not_waited_for(hub, status, quota):
+    """The wait would outlast the time that a command is given."""
+    refusal = Reply(status, headers={"RateLimit": f'"api";{quota}'})
+    hub.interfere = lambda _: len(hub.requests) == 1 and refusal
+    result = run("cat", ROOT, "records/7")
+    assert (result.stdout, result.stderr) == (PAYLOADS[7], "")
+
+
+def test_a_long_wait_for_the_quota_is_announced(hub, start):
+    hub.interfere = lambda _: Reply(429, headers={"RateLimit": '"api";r=0;t=240'})
+    process = start(RECORDFS, "cat", ROOT, "count", stderr=subprocess.PIPE)
+    with process.stderr as messages:
+        assert select.select([messages], [], [], 60)[0]
+        assert b"the next try is in 240 seconds" in messages.readline()
+    assert process.poll() is None and len(hub.requests) == 1

@@ -88,7 +88,6 @@ def test_exit_is_clean_while_threads_that_spoke_tls_are_ending(port, tmp_path, m
 BUNDLES = ["AWS_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "CURL_CA_BUNDLE"]
 
 
-@pytest.mark.correction("Each service's own variable for certificates wins over the others.")
 @pytest.mark.parametrize(
     ("source", "own"), list(zip(["s3://b", "gs://b", "hf://datasets/me/set", "{}/b/a"], BUNDLES))
 )
@@ -107,7 +106,6 @@ def test_a_services_own_variable_wins(secure_cloud, tmp_path, monkeypatch, sourc
     assert cat(source, "count") == b"500\n"
 
 
-@pytest.mark.correction("The ca_bundle of an AWS profile is heeded, and for S3 alone.")
 def test_what_one_service_trusts_is_not_trusted_for_another(secure_cloud, home, tmp_path):
     (home / ".aws").mkdir()
     (home / ".aws/config").write_text(f"[default]\nca_bundle = {tmp_path}/cert.pem\n")
@@ -115,7 +113,6 @@ def test_what_one_service_trusts_is_not_trusted_for_another(secure_cloud, home, 
     assert "gs://b/: the server's certificate is not" in complaint("info", "s3://b", "gs://b")
 
 
-@pytest.mark.correction("A TLS connection that is reset is retried, and raises no SIGPIPE.")
 def test_a_reset_is_retried_with_a_libcurl_that_raises_sigpipe(secure_cloud, tmp_path, monkeypatch):
     shell(f"cc -shared -fPIC -o {tmp_path}/send.so {ROOT}/tests/support/send_with_sigpipe.c")
     monkeypatch.setenv("LD_PRELOAD", f"{tmp_path}/send.so")

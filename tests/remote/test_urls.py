@@ -63,7 +63,6 @@ def test_a_url_means_what_a_path_does(data, tree, root, source):
     assert cat(far, "all.tfrecord") == cat(near, "all.tfrecord")
 
 
-@pytest.mark.correction("An exact URL wins over a glob, with wildcards in any of its components.")
 @pytest.mark.parametrize("root", ROOTS)
 @pytest.mark.parametrize("name", ["run[1]", "run?", "run*", "run{1,2}", "run[!a]", "{run1}"])
 def test_an_exact_name_wins_over_a_glob(data, cloud, tmp_path, root, name):
@@ -80,14 +79,12 @@ def test_an_exact_name_wins_over_a_glob(data, cloud, tmp_path, root, name):
         assert cat(f"{root}/{source}", "all.tfrecord") == cat(f"{data}/{source}", "all.tfrecord")
 
 
-@pytest.mark.correction("An empty folder of a bucket is not taken for a glob.")
 def test_an_empty_folder_wins_over_a_glob(cloud):
     cloud.put("run[1]/", b"")
     cloud.put("run1/a", frames([b"of another run"]))
     assert "no " in complaint("info", "s3://b/run[1]")
 
 
-@pytest.mark.correction("A file on the web that is named like NAME@N wins over that set.")
 def test_an_exact_name_on_the_web(cloud):
     for name in ("x@1", "x-00000-of-00001", "run[1]/{a}*", "run1/a"):
         cloud.put(name, frames([name.encode()]))
@@ -138,7 +135,7 @@ def test_side_files_give_splits_and_names(data, cloud):
     (data / "dataset_info.json").write_text(json.dumps({"name": "flowers", "splits": splits}))
     (data / "label.labels.txt").write_text("daisy\nrose\ntulip\n")
     cloud.put_folder(data)
-    assert ls("gs://b", "split-a/classes") == ["0-daisy", "1-rose", "2-tulip"]
+    assert ls("gs://b", "split-a/classes", "--partial") == ["0-daisy", "1-rose", "2-tulip"]
     assert info("gs://b")["warnings"][0].replace("gs://b", str(data)) == info(data)["warnings"][0]
 
 

@@ -1,8 +1,4 @@
-"""The releases, and the deliberate differences from each. Nothing else may differ.
-
-A correction for an input that the compatibility tests do not read is named by the `correction` mark
-of its own test instead.
-"""
+"""The releases, and the deliberate differences from the latest. Nothing else may differ."""
 
 import dataclasses
 import functools
@@ -22,97 +18,76 @@ class Change:
     keys: str
 
 
-SINCE_FIRST = [
+CHANGES = [
+    Change("The root's README names hash-.", "*", "README README:size"),
+    Change("The web page has another style.", "*", "*index.html *index.html:size"),
     Change(
-        "In metadata.jsonl, a float that is not finite is null.",
-        "not_finite",
+        "The commands that info suggests start at split-train/.",
+        "commands",
+        "info?good*:out info?--memory?1.5*:out",
+    ),
+    Change("An export of a view has that page.", "commands", "export?good?take-5?out:written"),
+    Change("A features.json that is in use is not skipped.", "typed", "info.json info?--json"),
+    Change(
+        "A view has the arrays of its own shards.",
+        "corpus/imagenet-style corpus/node-pwnall corpus/scio corpus/tfx",
+        "*arrays* */ */groups/000000??",
+    ),
+    Change("A search takes a shard or its .gz, and not both.", "corpus/nucleus", "*"),
+    Change(
+        "Where dataset_info.json lists the shards, that is why other files are skipped.",
+        "named_pictures",
+        "info.json info?--json",
+    ),
+    Change(
+        "Where damage may hide records, choosing by value needs intact first.",
+        "damaged",
+        ". classes* balance-* by-* has-* sort-* unique-* where-*",
+    ),
+    Change(
+        "A byte order mark is no part of the first line.",
+        "lines",
+        ":mtime info.json info?--json */00000000 */00000000:size */00000000.txt* *all.txt*"
+        " *origin.tsv",
+    ),
+    Change(
+        "In yolo/, the splits are apart, and there is no val without a split for it.",
+        "typed corpus/imagenet-style",
+        "*yolo *yolo/data.yaml* *yolo/train.txt* *yolo/val.txt*",
+    ),
+    Change(
+        "In metadata.jsonl, a column has one JSON type.",
+        "mixed_values",
         "*images/metadata.jsonl *images/metadata.jsonl:size",
     ),
     Change(
-        "Raw values are .bin, whatever some of them look like.",
-        "raw_pixels",
-        ":mtime *features/pixels* *json/* *.jsonl* *.tar*",
-    ),
-    Change(
-        "The text of info has samples and counts.",
-        "commands",
-        "info?good*:out info?--memory?1.5*:out",
-    ),
-    Change(
-        "--exclude leaves out a folder that a wildcard reaches, as the manual always said.",
-        "commands",
-        "info?--json?good/t*--exclude?test:out",
-    ),
-    Change(
-        "The time moves wherever metadata.jsonl may have changed.",
-        "*pictures mixed_values not_finite large_records damaged corpus/imagenet-style",
+        "The time moves wherever a rendering may have changed.",
+        "mixed_values sequences typed corpus/ml4ir",
         ":mtime",
     ),
 ]
-
-SINCE_SECOND = [
-    Change("The root's README names what is new.", "*", "README README:size"),
-    Change(
-        "The text of info ends with the commands to try next.",
-        "commands",
-        "info?good*:out info?--memory?1.5*:out",
-    ),
-    Change(
-        "In a Parquet file whose first column is light, the light columns come first.",
-        "corpus/audioset",
-        "*all.parquet *all.parquet:size",
-    ),
-    Change(
-        "The same holds once drop has made a light column the first.",
-        "large_records",
-        "*/drop-image/*/all.parquet */drop-image/*/all.parquet:size",
-    ),
-    Change(
-        "In a path, label names the label. These paths were refused.",
-        "mixed_values corpus/imagenet-style",
-        "*where-label-ne-0/* *unique-label/* *stratify-label/* *balance-label/* by-label/*"
-        " keep-id,label/*",
-    ),
-    Change(
-        "The folders of classes keep the letters of every script.",
-        "mixed_values",
-        ":mtime info.json info?--json *classes *classes/*",
-    ),
-]
+ADDED_FIELDS = r'\n  "complete": (true|false),'
 
 
 @dataclasses.dataclass
 class Release:
-    """What was added since breaks nothing, so it is taken out before comparing."""
-
     commit: str
     index_version: int
-    changes: list
-    added_entries: set
-    added_fields: str
 
     @functools.cached_property
     def program(self):
         return Path(shell(f"tools/build-release {self.commit}", cwd=ROOT).strip()) / "recordfs"
 
-    def without_additions(self, text):
-        """For the JSON of info, or a listing."""
-        lines = re.sub(self.added_fields, "", text).splitlines(keepends=True)
-        return "".join(line for line in lines if line.strip() not in self.added_entries)
+
+COMMITS = (ROOT / "tests/compat/releases").read_text().split()
+INDEX_VERSIONS = [1, 2, 2]
+RELEASES = [Release(commit, INDEX_VERSIONS[i]) for i, commit in enumerate(COMMITS)]
+LATEST = RELEASES[-1]
 
 
-STEPS_FIELD = r'\n  "steps": \[[^]]*\],'
-FIRST, SECOND = (ROOT / "tests/compat/releases").read_text().split()
-RELEASES = [
-    Release(
-        FIRST,
-        1,
-        SINCE_FIRST + SINCE_SECOND,
-        {"tensors", "audio", "coco", "yolo", "index.html"},
-        r', "dtype": [^,]*, "shape": [^}]*|\n  "audio": .*|' + STEPS_FIELD,
-    ),
-    Release(SECOND, 2, SINCE_SECOND, {"index.html"}, STEPS_FIELD),
-]
+def without_additions(text):
+    """A new field of the JSON of info or verify breaks nothing, so it is not compared."""
+    return re.sub(ADDED_FIELDS, "", text)
 
 
 def matches(text, globs):
@@ -123,10 +98,10 @@ def differences(old, new):
     return sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
 
 
-def assert_compatible(release, subject, old, new):
+def assert_compatible(subject, old, new):
     """A change that no longer happens fails too, so that the list cannot outlive its reasons."""
     unexplained = differing = differences(old, new)
-    for change in release.changes:
+    for change in CHANGES:
         if matches(subject, change.subjects) and any(matches(key, change.keys) for key in old):
             explained = {key for key in differing if matches(key, change.keys)}
             assert explained, f"{subject} does not show this change: {change.name}"

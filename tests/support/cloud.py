@@ -50,6 +50,23 @@ class Request:
         return last + 1 - first
 
 
+@dataclasses.dataclass
+class Repeated:
+    """The content of a file that is too large to hold."""
+
+    unit: bytes
+    times: int
+
+    def __len__(self):
+        return len(self.unit) * self.times
+
+    def __getitem__(self, part):
+        start, end, _ = part.indices(len(self))
+        skipped = start % len(self.unit)
+        whole = self.unit * -(-(skipped + end - start) // len(self.unit))
+        return memoryview(whole)[skipped : skipped + end - start]
+
+
 def failure(status, code, **headers):
     return Reply(status, f"<Error><Code>{code}</Code></Error>".encode(), headers)
 
@@ -231,7 +248,7 @@ class Cloud(ThreadingHTTPServer):
         )
         if first >= len(content):
             return failure(416, "InvalidRange")
-        body = memoryview(content)[first : last + 1]
+        body = (content if isinstance(content, Repeated) else memoryview(content))[first : last + 1]
         span = f"bytes {first}-{first + len(body) - 1}/{len(content)}"
         encoding = {"Content-Encoding": "gzip"} if key in self.gzip_encoded else {}
         return Reply(206, body, {"ETag": f'"{etag}"', "Content-Range": span} | encoding)

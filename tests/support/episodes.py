@@ -3,7 +3,7 @@
 import random
 import struct
 
-from support.shards import example, png, write_shard
+from support.shards import example, field, png, varint, write_shard
 from support.tensors import tfds_dict, tfds_sequence, tfds_tensor, write_features
 
 IMAGE = {"image": {"shape": {"dimensions": ["-1", "-1", "3"]}, "dtype": "uint8"}}
@@ -40,3 +40,8 @@ def write_episodes(path, lengths, frame_size=0, first=0):
 def event(time, *fields):
     """An Event of TensorBoard."""
     return b"\x09" + struct.pack("<d", time) + b"".join(fields)
+
+
+def scalar(step, tag, number):
+    value = field(1, tag.encode()) + b"\x15" + struct.pack("<f", number)
+    return event(1.7e9 + step, b"\x10" + varint(step), field(5, field(1, value)))

@@ -7,6 +7,7 @@ import subprocess
 from support.program import ROOT
 
 GUIDE = ROOT / "docs/guide.md"
+CHANGELOG = ROOT / "CHANGELOG.md"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 

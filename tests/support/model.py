@@ -5,6 +5,8 @@ import itertools
 import re
 from fractions import Fraction
 
+from support.shards import as_bytes, crc32c
+
 MASK = 2**64 - 1
 
 
@@ -33,16 +35,26 @@ def shuffled(items, seed):
     return [items[permute(len(items), seed, i)] for i in range(len(items))]
 
 
-def groups(records, size, seed=None):
-    shards = sorted({record.shard for record in records})
-    shards = shards if seed is None else shuffled(shards, seed)
-    result = [
-        [record for shard in shards[i : i + size] for record in records if record.shard == shard]
-        for i in range(0, len(shards), size)
-    ]
+def in_groups(units, size, seed):
+    units = units if seed is None else shuffled(units, seed)
+    result = [list(itertools.chain(*units[i : i + size])) for i in range(0, len(units), size)]
     if seed is None:
         return result
     return [shuffled(group, mix(seed) + index + 1) for index, group in enumerate(result)]
+
+
+def groups(records, size, seed=None):
+    shards = sorted({record.shard for record in records})
+    return in_groups([[r for r in records if r.shard == shard] for shard in shards], size, seed)
+
+
+def block_groups(records, size, block_size, seed):
+    blocks = [records[i : i + block_size] for i in range(0, len(records), block_size)]
+    return in_groups(blocks, size, seed)
+
+
+def block_shuffled(records, size, block_size, seed):
+    return list(itertools.chain(*block_groups(records, size, block_size, seed)))
 
 
 def span(text, count):
@@ -64,6 +76,10 @@ def part(records, rank, ranks, ending):
         "pad": start - -count // ranks,
     }
     return records[start : ends[ending]]
+
+
+def rest(records, ranks, done):
+    return [record for rank in range(ranks) for record in part(records, rank, ranks, "")[done:]]
 
 
 def numbered(values):
@@ -92,6 +108,21 @@ def curate(records, word, text):
         ),
     }[word]()
     return [records[i] for i in chosen]
+
+
+def bucket(value):
+    """Of a feature's values, in any form that `example` takes, or of a payload."""
+    first = value[0] if isinstance(value, list) else value
+    if first is None or isinstance(first, type):
+        first = b""
+    return mix(crc32c(as_bytes(str(first) if isinstance(first, int) else first))) % 100
+
+
+def hash_cut(records, text):
+    """With no key, it takes .stored, the payload as it is in the shard."""
+    key, _, buckets = text.rpartition("-")
+    wanted = span(buckets, 100)
+    return [r for r in records if not r.damaged and bucket(getattr(r, key or "stored")) in wanted]
 
 
 def mixed(members, weights):
@@ -142,6 +173,10 @@ def apply(records, operator, shard_count):
         return curate(records, word, text)
     if word in ("concat", "mix"):
         return combine(records, word, text)
+    if word == "group" and "-of-" in text:
+        return block_shuffled(records, *numbers)
+    if word == "hash":
+        return hash_cut(records, text)
     if word in ("steps", "window"):
         return cut(records, operator)
     if word in ("keep", "drop"):
@@ -164,6 +199,7 @@ def apply(records, operator, shard_count):
         "part": lambda: part(
             records, *numbers, text.split("-")[3] if text[-1] == "p" or text[-1] == "d" else ""
         ),
+        "rest": lambda: rest(records, *numbers),
         "shard": lambda: [r for r in records if r.shard in span(text, shard_count)],
         "split": lambda: [r for r in records if r.split == text],
         "group": lambda: [r for group in groups(records, *numbers) for r in group],

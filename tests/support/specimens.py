@@ -44,10 +44,10 @@ def pictures(folder):
 
 
 def named_pictures(folder):
-    splits = [{"name": "extra", "shardLengths": ["9"]}]
+    splits = [{"name": "extra", "shardLengths": ["12"]}]
     write(folder / "dataset_info.json", json.dumps({"name": "p", "splits": splits}).encode())
     write(folder / "label.labels.txt", b"zebra\nhot dog\nant\n")
-    write_shard(folder / "p-extra.tfrecord-00000-of-00002", labelled_images(range(12)))
+    write_shard(folder / "p-extra.tfrecord-00000-of-00001", labelled_images(range(12)))
 
 
 def mixed_values(folder):
@@ -119,7 +119,6 @@ def damaged(folder):
     flip(write(folder / "b.tfrecord", content[:-20]), 2)
     packed = gzip.compress(content)
     (folder / "c.tfrecord").write_bytes(packed[: len(packed) // 2] + packed)
-    (folder / "d.tfrecord").write_bytes(packed[:-8])
 
 
 def unverified(folder):

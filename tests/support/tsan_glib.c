@@ -21,6 +21,32 @@ WRAP(void, g_mutex_unlock, GMutex *mutex)
     __real_g_mutex_unlock(mutex);
 }
 
+WRAP(void, g_rw_lock_reader_lock, GRWLock *lock)
+{
+    __real_g_rw_lock_reader_lock(lock);
+    __tsan_acquire(&lock->p);
+}
+
+/* A reader comes before later writers, but not before other readers. */
+WRAP(void, g_rw_lock_reader_unlock, GRWLock *lock)
+{
+    __tsan_release(&lock->i);
+    __real_g_rw_lock_reader_unlock(lock);
+}
+
+WRAP(void, g_rw_lock_writer_lock, GRWLock *lock)
+{
+    __real_g_rw_lock_writer_lock(lock);
+    __tsan_acquire(&lock->p);
+    __tsan_acquire(&lock->i);
+}
+
+WRAP(void, g_rw_lock_writer_unlock, GRWLock *lock)
+{
+    __tsan_release(&lock->p);
+    __real_g_rw_lock_writer_unlock(lock);
+}
+
 WRAP(void, g_cond_wait, GCond *condition, GMutex *mutex)
 {
     __tsan_release(mutex);
@@ -60,6 +86,45 @@ WRAP(void *, g_async_queue_try_pop, GAsyncQueue *queue)
     void *item = __real_g_async_queue_try_pop(queue);
     __tsan_acquire(queue);
     return item;
+}
+
+typedef struct {
+    GFunc run;
+    void *data;
+} Work;
+
+static void run_task(void *task, void *data)
+{
+    Work *work = data;
+
+    __tsan_acquire(task);
+    work->run(task, work->data);
+    __tsan_release(work);
+}
+
+WRAP(GThreadPool *, g_thread_pool_new, GFunc run, void *data, int most, gboolean is_exclusive,
+     GError **error)
+{
+    Work *work = g_new(Work, 1);
+
+    *work = (Work){run, data};
+    return __real_g_thread_pool_new(run_task, work, most, is_exclusive, error);
+}
+
+WRAP(gboolean, g_thread_pool_push, GThreadPool *pool, void *task, GError **error)
+{
+    __tsan_release(task);
+    return __real_g_thread_pool_push(pool, task, error);
+}
+
+/* We always wait for the tasks. */
+WRAP(void, g_thread_pool_free, GThreadPool *pool, gboolean is_immediate, gboolean waits)
+{
+    Work *work = pool->user_data;
+
+    __real_g_thread_pool_free(pool, is_immediate, waits);
+    __tsan_acquire(work);
+    g_free(work);
 }
 
 WRAP(gboolean, g_once_init_enter, volatile void *location)

@@ -48,6 +48,26 @@ static void the_least_recently_used_goes_first_and_never_one_in_use(void **state
     rfs_cache_free(loader.cache);
 }
 
+static void a_small_table_that_was_slow_to_build_outlasts_any_pressure(void **state)
+{
+    static const RfsBlockKind tables = {load, .is_costly = true};
+    Loader loader = {rfs_cache_new(64 * RFS_MIB)};
+
+    for (uint64_t is_slow = 0; is_slow <= 1; is_slow++) {
+        RfsCacheKey key = {&tables, 1, is_slow};
+        RfsBlock *table = rfs_cache_get(loader.cache, key, &loader, NULL);
+
+        table->load_time = (int64_t)is_slow * G_TIME_SPAN_SECOND;
+        rfs_block_unref(table);
+        rfs_cache_charge(loader.cache, 100 * RFS_MIB);
+        rfs_cache_charge(loader.cache, -100 * (int64_t)RFS_MIB);
+
+        g_autoptr(RfsBlock) found = rfs_cache_find(loader.cache, key);
+        assert_int_equal(found != NULL, is_slow);
+    }
+    rfs_cache_free(loader.cache);
+}
+
 static bool get_one_of_few(void *data, size_t index, GError **error)
 {
     return get(data, index / 16, error);
@@ -86,5 +106,7 @@ static void retired_blocks_do_not_fill_the_cache(void **state)
 }
 
 RUN_TESTS(cmocka_unit_test(the_least_recently_used_goes_first_and_never_one_in_use),
-          cmocka_unit_test(threads_share_one_load), cmocka_unit_test(kinds_never_share_a_block),
+          cmocka_unit_test(threads_share_one_load),
+          cmocka_unit_test(a_small_table_that_was_slow_to_build_outlasts_any_pressure),
+          cmocka_unit_test(kinds_never_share_a_block),
           cmocka_unit_test(retired_blocks_do_not_fill_the_cache))

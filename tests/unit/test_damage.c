@@ -74,7 +74,7 @@ static Outcome examine(const Shard *shard, const char *path)
     if (!tree)
         return (Outcome){.is_reported = true};
 
-    const RfsShardInfo *info = &rfs_collection_shard(tree->collection, 0)->info;
+    const RfsShardInfo *info = rfs_collection_shard(tree->collection, 0)->info;
     g_autoptr(GString) intact = g_string_new(NULL);
     outcome.count = info->count;
     outcome.is_reported = info->damage_count;

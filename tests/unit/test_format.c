@@ -1,8 +1,8 @@
 #include "support/unit.h"
 
 #include "base/text.h"
-#include "format/decimal.h"
-#include "format/json_string.h"
+#include "syntax/decimal.h"
+#include "syntax/json_string.h"
 
 #include <math.h>
 

@@ -87,6 +87,15 @@ static void the_low_bits_of_numbers_tell_folders_apart(void **state)
     assert_in_range(g_hash_table_size(seen), 1900, 2000);
 }
 
+static void numbers_rise_with_entries(void **state)
+{
+    g_auto(Table) table = open_table();
+    RfsDirectory *records = look_up(&table, table.root, "records");
+
+    for (uint64_t entry = 1; entry < RFS_MAX_VIEW_RECORDS; entry += entry / 3 + 1)
+        assert_true(rfs_entry_inode(records, entry - 1) < rfs_entry_inode(records, entry));
+}
+
 static void a_listed_folder_shows_the_number_that_its_listing_gave(void **state)
 {
     g_auto(Table) table = open_table();
@@ -224,6 +233,7 @@ static void publishing_waits_for_a_push_of_that_file_alone(void **state)
 
 RUN_TESTS(cmocka_unit_test(a_files_number_leads_back_to_its_folder_and_entry),
           cmocka_unit_test(the_low_bits_of_numbers_tell_folders_apart),
+          cmocka_unit_test(numbers_rise_with_entries),
           cmocka_unit_test(a_listed_folder_shows_the_number_that_its_listing_gave),
           cmocka_unit_test(a_folder_lasts_while_it_or_a_child_is_referred_to),
           cmocka_unit_test(only_the_last_forgotten_folders_keep_what_is_cached_for_them),

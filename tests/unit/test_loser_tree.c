@@ -2,7 +2,7 @@
 #include "support/unit.h"
 
 #include "base/numbers.h"
-#include "store/loser_tree.h"
+#include "saved/loser_tree.h"
 
 #define PAIR_COUNT 600
 

@@ -10,18 +10,18 @@
 #define FITTING (96 << 10) /* records in the budget */
 
 static const RfsPolicy policy = {FITTING * RECORD, 8 * RFS_MIB, 1};
-static const RfsRegion whole[] = {{0, (COUNT * RECORD)}, {COUNT}};
+static const RfsRegionRun whole[] = {{0, (COUNT * RECORD)}, {COUNT}};
 
 /* It has read up to `position`, which it is reading now, and has nothing fetched. */
 static RfsReader reader_at(uint64_t position, uint64_t seek_cost)
 {
-    return (RfsReader){.regions = whole,
-                       .region_count = 1,
+    return (RfsReader){.runs = whole,
+                       .run_count = 1,
                        .reading = {position, position + 1},
                        .fetched = position,
                        .limit = COUNT,
                        .file_end = UINT64_MAX,
-                       .stride = 1,
+                       .stride = RFS_EVERY_POSITION,
                        .record_count = position + 1,
                        .frame_size = RECORD - RFS_RECORD_OVERHEAD,
                        .seek_cost = (double)seek_cost,
@@ -79,14 +79,14 @@ static void costly_seeks_get_a_sweep_once_they_add_up_to_an_eighth_of_a_pass(voi
 static void a_group_that_fits_is_never_fetched_in_parts(void **state)
 {
     const uint64_t size = FITTING / 4 * 3, frame = RECORD - RFS_RECORD_OVERHEAD;
-    const RfsRegion groups[] = {{0, size * frame, 1, frame},
-                                {size, size * frame, 2, frame},
-                                {2 * size, frame, 3, frame},
-                                {2 * size + 1}};
+    const RfsRegionRun groups[] = {{0, size * frame, 1, frame},
+                                   {size, size * frame, 2, frame, 1},
+                                   {2 * size, frame, 3, frame, 2},
+                                   {2 * size + 1}};
     RfsReader reader = reader_at(0, RFS_MIB);
 
-    reader.regions = groups;
-    reader.region_count = 3;
+    reader.runs = groups;
+    reader.run_count = 3;
     reader.limit = groups[3].start;
     assert_window(next_of(&reader), RFS_WINDOW_GROUP, 0, size);
 
@@ -108,12 +108,12 @@ static void a_group_that_fits_is_never_fetched_in_parts(void **state)
 static void the_last_reads_of_a_group_do_not_cut_the_next_one_short(void **state)
 {
     const uint64_t size = FITTING - 1, frame = RECORD - RFS_RECORD_OVERHEAD;
-    const RfsRegion groups[] = {
-        {0, size * frame, 1, frame}, {size, size * frame, 2, frame}, {2 * size}};
+    const RfsRegionRun groups[] = {
+        {0, size * frame, 1, frame}, {size, size * frame, 2, frame, 1}, {2 * size}};
     RfsReader reader = reader_at(size, RFS_MIB);
 
-    reader.regions = groups;
-    reader.region_count = 2;
+    reader.runs = groups;
+    reader.run_count = 2;
     reader.limit = 2 * size;
     reader.reading.start -= FITTING / 10;
     assert_window(next_of(&reader), RFS_WINDOW_GROUP, size, 2 * size);
@@ -125,16 +125,37 @@ static void the_last_reads_of_a_group_do_not_cut_the_next_one_short(void **state
 
 static void a_group_that_two_readers_share_out_counts_once(void **state)
 {
-    const RfsRegion group[] = {{0, 1000 * RECORD, 1, RECORD}, {1000}};
+    const RfsRegionRun group[] = {{0, 1000 * RECORD, 1, RECORD}, {1000}};
     RfsReader reader = reader_at(500, RFS_MIB);
 
-    reader.regions = group;
+    reader.runs = group;
     reader.origin = 500;
     reader.limit = 1000;
     assert_true(next_of(&reader).starts_group);
     reader.has_forerunner = true;
     assert_window(next_of(&reader), RFS_WINDOW_GROUP, 500, 1000);
     assert_false(next_of(&reader).starts_group);
+}
+
+static void a_run_of_like_groups_is_fetched_one_by_one(void **state)
+{
+    const uint64_t size = FITTING / 4, frame = RECORD - RFS_RECORD_OVERHEAD, end = 1ULL << 36;
+    const RfsRegionRun runs[] = {{0, size * frame, 0, frame, 0, size},
+                                 {2 * size - 5, size * frame, 2, frame, 2, size},
+                                 {end}};
+    RfsReader reader = reader_at(size - 1, RFS_MIB);
+
+    reader.runs = runs;
+    reader.run_count = 2;
+    reader.limit = end;
+    reader.fetched = size;
+    assert_window(next_of(&reader), RFS_WINDOW_GROUP, size, 2 * size - 5);
+    reader.fetched = 2 * size - 5; /* and now the queue is full */
+    assert_int_equal(next_of(&reader).kind, RFS_WINDOW_NONE);
+
+    reader.fetched = 1000000 * size - 5;
+    reader.reading = (RfsRange){reader.fetched - 1, reader.fetched};
+    assert_window(next_of(&reader), RFS_WINDOW_GROUP, reader.fetched, reader.fetched + size);
 }
 
 static void modest_readers_get_what_they_want_and_the_others_share_the_rest(void **state)
@@ -165,7 +186,7 @@ static void a_sweep_waits_for_others_only_while_they_make_progress(void **state)
     other.fetched += FITTING / 2;
     assert_true(rfs_budget_should_wait(&budget, &starved, &sweep));
     RfsReader glance = starved;
-    glance.regions = (RfsRegion[]){{.source_bytes = 10000}, {.start = starved.limit}};
+    glance.runs = (RfsRegionRun[]){{.source_bytes = 10000}, {.start = starved.limit}};
     assert_false(rfs_budget_should_wait(&budget, &glance, &sweep));
     budget.now += G_TIME_SPAN_SECOND / 2;
     assert_false(rfs_budget_should_wait(&budget, &starved, &sweep));
@@ -180,5 +201,6 @@ RUN_TESTS(cmocka_unit_test(a_prefetch_grows_with_its_reader_and_is_renewed_at_ha
           cmocka_unit_test(a_group_that_fits_is_never_fetched_in_parts),
           cmocka_unit_test(the_last_reads_of_a_group_do_not_cut_the_next_one_short),
           cmocka_unit_test(a_group_that_two_readers_share_out_counts_once),
+          cmocka_unit_test(a_run_of_like_groups_is_fetched_one_by_one),
           cmocka_unit_test(modest_readers_get_what_they_want_and_the_others_share_the_rest),
           cmocka_unit_test(a_sweep_waits_for_others_only_while_they_make_progress))

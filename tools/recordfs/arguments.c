@@ -4,8 +4,13 @@
 #include "container/container.h"
 #include "discovery/split_names.h"
 #include "option_table.h"
+#include "remote/url.h"
 
+#include <getopt.h>
 #include <inttypes.h>
+#include <math.h>
+
+#define OPERAND 1 /* as getopt_long() has it */
 
 /* clang-format off */
 /* What mount(8) and fstab add, and means nothing to a read-only FUSE mount. */
@@ -55,6 +60,22 @@ static bool parse_size(const char *text, uint64_t *size)
     return true;
 }
 
+static bool parse_float(const char *text, float *number)
+{
+    char *end = NULL;
+
+    *number = text ? (float)g_ascii_strtod(text, &end) : NAN;
+    return isfinite(*number) && end != text && !*end;
+}
+
+static bool parse_shades(const char *text, RfsShades *shades)
+{
+    g_auto(GStrv) ends = g_strsplit(text, "..", 2);
+
+    return parse_float(ends[0], &shades->black) && parse_float(ends[1], &shades->white) &&
+           shades->black < shades->white;
+}
+
 static bool set_option(Arguments *arguments, const Option *option, const char *value,
                        GError **error)
 {
@@ -76,6 +97,15 @@ static bool set_option(Arguments *arguments, const Option *option, const char *v
         return (parse_size(value, field) && *(uint64_t *)field >= option->least) ||
                rfs_fail(error, RFS_ERROR_USAGE, "--%s %s: expected a size such as 64M or 2G%s",
                         option->name, value, option->least ? ", at least 1M" : "");
+    case INTEGER:
+        return g_ascii_string_to_signed(value, 10, INT32_MIN, INT32_MAX, field, NULL) ||
+               rfs_fail(error, RFS_ERROR_USAGE, "--%s %s: expected a whole number", option->name,
+                        value);
+    case SHADES:
+        return parse_shades(value, field) ||
+               rfs_fail(error, RFS_ERROR_USAGE,
+                        "--%s %s: expected two numbers, the lower first, such as -1..1",
+                        option->name, value);
     case TEXTS:
         append(field, value);
         return true;
@@ -119,11 +149,8 @@ static bool set_mount_options(const Parse *parse, const char *list, GError **err
     }
 }
 
-static gboolean on_option(const char *name, const char *value, void *data, GError **error)
+static bool take_option(const Parse *parse, const Option *option, const char *value, GError **error)
 {
-    const Parse *parse = data;
-    const Option *option = find_option(parse->command, name + strspn(name, "-"));
-
     if (option->type == MOUNT_OPTIONS)
         return set_mount_options(parse, value, error);
     if (option->taken_by & parse->command->takes & ~TAKES_JSON) {
@@ -133,64 +160,71 @@ static gboolean on_option(const char *name, const char *value, void *data, GErro
     return set_option(parse->arguments, option, value, error);
 }
 
-static void add_entry(GOptionGroup *group, GOptionEntry entry)
+static bool fail_unknown(const Command *command, const char *typed, GError **error)
 {
-    g_option_group_add_entries(group, (GOptionEntry[]){entry, {NULL}});
-}
+    const char *name = typed + strspn(typed, "-");
+    g_auto(RfsNearest) nearest = {name};
+    bool is_of_another = false;
 
-/* Such as -n5. */
-static bool is_joined_to_value(const Command *command, const char *word)
-{
-    const Option *option =
-        word[0] == '-' && word[1] && word[2] ? find_option(command, (char[]){word[1], 0}) : NULL;
-    return option && option->value_name;
-}
-
-/* GLib skips the first word, and does not take a short option joined to its value. */
-static char **line_for_glib(Arguments *arguments, const Command *command, char **words)
-{
-    GPtrArray *line = g_ptr_array_new();
-
-    g_ptr_array_add(line, g_strdup("recordfs"));
-    for (bool has_options = true; *words; words++) {
-        bool is_joined = has_options && is_joined_to_value(command, *words);
-        if (command->takes & TAKES_COMMAND && strcmp(*words, "--") == 0) {
-            arguments->command = words[1] ? words + 1 : NULL;
-            break;
-        }
-        has_options &= strcmp(*words, "--") != 0;
-        if (is_joined)
-            g_ptr_array_add(line, g_strndup(*words, 2));
-        g_ptr_array_add(line, g_strdup(is_joined ? *words + 2 : *words));
+    for (const Option *option = option_table; option->help; option++) {
+        if (command_takes(command, option))
+            rfs_nearest_offer(&nearest, option->name);
+        is_of_another |= g_strcmp0(option->name, name) == 0;
     }
-    g_ptr_array_add(line, NULL);
-    return (char **)g_ptr_array_free(line, false);
+    if (nearest.best && !is_of_another && name[1])
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION,
+                    "%s is not an option; did you mean --%s?", typed, nearest.best);
+    else
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION,
+                    "%s is not an option of %s; see recordfs %s --help", typed, command->name,
+                    command->name);
+    return false;
 }
 
-/* Replaces GLib's error, if one of the `words` is a long option that the command lacks. */
-static void explain_unknown_option(const Command *command, char **words, GError **error)
+/* Takes what getopt_long() made of `word`. Options are looked up as they were typed, since it also
+ * accepts abbreviations, which a new option could make ambiguous. */
+static bool take_word(const Parse *parse, const char *word, int letter, GError **error)
 {
-    for (; *words && strcmp(*words, "--") != 0; words++) {
-        g_autofree char *typed = g_strndup(*words, strcspn(*words, "="));
-        g_auto(RfsNearest) nearest = {typed + 2};
-        bool is_of_another = false;
+    g_autofree char *typed = word[1] == '-'
+                                 ? g_strndup(word, strcspn(word, "="))
+                                 : g_strdup_printf("-%c", letter == '?' ? optopt : letter);
+    const Option *option = find_option(parse->command, typed + strspn(typed, "-"));
 
-        if (!g_str_has_prefix(typed, "--") || find_option(command, typed + 2))
+    if (!option || (word[1] == '-' && strcmp(typed + 2, option->name) != 0))
+        return fail_unknown(parse->command, typed, error);
+    if (letter == '?')
+        return rfs_fail(error, RFS_ERROR_USAGE, "--%s takes %s", option->name,
+                        option->type == FLAG ? "no value" : option->value_name);
+    return take_option(parse, option, optarg, error);
+}
+
+/* Leaves `optind` at what follows "--". */
+static bool take_words(const Parse *parse, char **words, GError **error)
+{
+    g_autoptr(GArray) names = g_array_new(true, true, sizeof(struct option));
+    g_autoptr(GString) letters = g_string_new("-"); /* which gives the operands too, in order */
+
+    for (const Option *option = option_table; option->help; option++) {
+        if (!command_takes(parse->command, option))
             continue;
-        for (const Option *option = option_table; option->help; option++) {
-            if (command_takes(command, option))
-                rfs_nearest_offer(&nearest, option->name);
-            is_of_another |= g_strcmp0(option->name, typed + 2) == 0;
-        }
-        g_clear_error(error);
-        if (nearest.best && !is_of_another)
-            g_set_error(error, RFS_ERROR, RFS_ERROR_USAGE,
-                        "%s is not an option; did you mean --%s?", typed, nearest.best);
-        else
-            g_set_error(error, RFS_ERROR, RFS_ERROR_USAGE,
-                        "%s is not an option of %s; see recordfs %s --help", typed, command->name,
-                        command->name);
-        return;
+
+        int has_value = parse->command->needs_equals ? optional_argument : option->type != FLAG;
+        g_array_append_vals(names, &(struct option){option->name, has_value}, 1);
+        if (option->letter)
+            g_string_append_printf(letters, "%c%s", option->letter,
+                                   option->type == FLAG ? "" : ":");
+    }
+    opterr = 0;
+    for (int count = (int)g_strv_length(words);;) {
+        const char *word = words[optind];
+        int letter = getopt_long(count, words, letters->str, (struct option *)names->data, NULL);
+
+        if (letter == -1 || parse->arguments->wants_help)
+            return true;
+        if (letter == OPERAND)
+            append(&parse->arguments->operands, optarg);
+        else if (!take_word(parse, word, letter, error))
+            return false;
     }
 }
 
@@ -200,10 +234,22 @@ static bool check_arguments(Arguments *arguments, const Command *command, GError
 
     if (arguments->options.direct && arguments->options.no_direct)
         return rfs_fail(error, RFS_ERROR_USAGE, "--direct and --no-direct exclude each other");
+    if (arguments->options.lazy && arguments->options.scan)
+        return rfs_fail(error, RFS_ERROR_USAGE, "--lazy and --scan exclude each other");
+    if (arguments->options.lazy && arguments->options.joins)
+        return rfs_fail(error, RFS_ERROR_USAGE, "--join reads all shards, so leave out --lazy");
+    if (arguments->options.publish && rfs_is_url(arguments->options.publish))
+        return rfs_fail(error, RFS_ERROR_USAGE,
+                        "--publish cannot write to a URL; give a folder, and upload that with a "
+                        "tool such as aws s3 sync");
+    if (arguments->options.publish && arguments->options.no_verify)
+        return rfs_fail(error, RFS_ERROR_USAGE, "--publish excludes --no-verify");
     if (arguments->options.anonymous &&
         (arguments->options.requester_pays || arguments->options.billing_project))
         return rfs_fail(error, RFS_ERROR_USAGE,
                         "paying for a bucket takes credentials, so leave out --anonymous");
+    if (arguments->options.first_label != RFS_ANY_FIRST_LABEL && !arguments->options.class_names)
+        return rfs_fail(error, RFS_ERROR_USAGE, "--first-label goes with --class-names");
     if (arguments->options.head && arguments->overwrite) /* since not all sources are looked at */
         return rfs_fail(error, RFS_ERROR_USAGE,
                         "--force could replace a source that --head leaves out");
@@ -217,34 +263,17 @@ static bool check_arguments(Arguments *arguments, const Command *command, GError
 
 bool arguments_parse(Arguments *arguments, const Command *command, char **words, GError **error)
 {
-    Parse parse = {arguments, command};
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, &parse, NULL);
-    g_autoptr(GError) cause = NULL;
-    gboolean wants_all_help = false;
-
     *arguments = (Arguments){.options = rfs_options_default(), .fuse_options = g_new0(char *, 1)};
     arguments->options.progress = console_progress;
     arguments->options.log = console_log();
-    for (const Option *option = option_table; option->help; option++)
-        if (command_takes(command, option))
-            add_entry(group, (GOptionEntry){option->name, option->letter,
-                                            option->type == FLAG ? G_OPTION_FLAG_NO_ARG
-                                                                 : G_OPTION_FLAG_FILENAME,
-                                            G_OPTION_ARG_CALLBACK, on_option});
-    add_entry(group, (GOptionEntry){"help-all", '?', 0, G_OPTION_ARG_NONE, &wants_all_help});
-    add_entry(group, (GOptionEntry){G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY,
-                                    &arguments->operands});
-    g_option_context_set_main_group(context, group);
-    g_option_context_set_help_enabled(context, false);
-
-    g_auto(GStrv) line = line_for_glib(arguments, command, words);
-    bool is_parsed = g_option_context_parse_strv(context, &line, &cause);
-    if ((arguments->wants_help |= wants_all_help))
-        return true;
-    if (g_error_matches(cause, G_OPTION_ERROR, G_OPTION_ERROR_UNKNOWN_OPTION))
-        explain_unknown_option(command, words, &cause);
-    return is_parsed ? check_arguments(arguments, command, error) : rfs_fail_with(error, &cause);
+    if (!take_words(&(Parse){arguments, command}, words, error))
+        return false;
+    if (command->takes & TAKES_COMMAND)
+        arguments->command = words[optind] ? words + optind : NULL;
+    else
+        for (char **word = words + optind; *word; word++)
+            append(&arguments->operands, *word);
+    return arguments->wants_help || check_arguments(arguments, command, error);
 }
 
 void arguments_clear(Arguments *arguments)

@@ -19,13 +19,15 @@ enum {
     TAKES_FOREGROUND = 1 << 10,
     TAKES_COMMAND = 1 << 11, /* after -- */
     FOR_HEAD = 1 << 12,
-    TAKES_HELP = 1 << 13, /* all do */
+    TAKES_DEFERRING = 1 << 13,
+    TAKES_HELP = 1 << 14, /* all do */
 };
 
 typedef struct {
     RfsOptions options;
     bool foreground, json, long_listing, overwrite, no_namespace, wants_help;
     char *part;
+    char **prepared_paths;            /* of --for; may be NULL */
     uint64_t shard_count, prune_days; /* or 0 */
     char **fuse_options;              /* those of -o that are not ours */
     char **given_options;             /* as --NAME=VALUE, but for --json and -o; may be NULL */
@@ -34,7 +36,7 @@ typedef struct {
     char **command; /* borrowed */
 } Arguments;
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): it reads best in this order */
     const char *name;
     const char *synopsis;
     const char *summary;
@@ -42,9 +44,11 @@ typedef struct {
     unsigned takes;
     unsigned least_operands, most_operands;
     Status (*run)(Arguments *arguments);
+    bool needs_equals; /* an option never takes the next word as its value */
 } Command;
 
-/* `words` are those after the command's name. If it sets `wants_help`, nothing else is checked. */
+/* Call it once. `words` start with a name, as argv does. If it sets `wants_help`, the rest is not
+ * checked. */
 RFS_MUST_USE bool arguments_parse(Arguments *arguments, const Command *command, char **words,
                                   GError **error);
 void arguments_clear(Arguments *arguments);

@@ -14,8 +14,10 @@ Status serve_mount(const Arguments *arguments, const char *mountpoint, const cha
 /* run.c */
 Status run_run(Arguments *arguments);
 
-/* inspect.c */
+/* index.c */
 Status run_index(Arguments *arguments);
+
+/* inspect.c */
 Status run_info(Arguments *arguments);
 Status run_verify(Arguments *arguments);
 
@@ -26,8 +28,11 @@ Status run_head(Arguments *arguments);
 Status run_ls(Arguments *arguments);
 Status run_cat(Arguments *arguments);
 
-/* complete.c: for shells. It prints the candidates for a PATH that is the last operand. */
+/* For shells. It prints the candidates for a PATH that is the last operand. */
 Status run_complete(Arguments *arguments);
 
 /* export.c */
 Status run_export(Arguments *arguments);
+
+/* helper/helper.c: is the process behind the Python package. It takes the options of `command`. */
+Status run_helper(const Command *command);

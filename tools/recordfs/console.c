@@ -8,6 +8,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#define MAX_KEPT 1000
 #define BAR_WIDTH 30
 #define BAR_DELAY G_TIME_SPAN_SECOND
 #define BAR_INTERVAL (100 * G_TIME_SPAN_MILLISECOND)
@@ -17,6 +18,7 @@ static struct {
     RfsLog *log;
     GMutex lock; /* of the rest, and of stderr, so that a message never breaks into the bar */
     bool uses_syslog, is_terminal, shows_bar;
+    GQueue *kept; /* or NULL */
     const char *activity;
     int64_t started_at, drawn_at;
 } console;
@@ -36,6 +38,13 @@ static void erase_bar(void)
     console.shows_bar = false;
 }
 
+static void keep(const char *text)
+{
+    if (console.kept->length == MAX_KEPT)
+        g_free(g_queue_pop_head(console.kept));
+    g_queue_push_tail(console.kept, g_strdup(text));
+}
+
 static void on_message(const char *domain, GLogLevelFlags level, const char *message, void *data)
 {
     g_autoptr(GString) text = printable(message);
@@ -43,7 +52,9 @@ static void on_message(const char *domain, GLogLevelFlags level, const char *mes
 
     rfs_log_add(console.log, message);
     erase_bar();
-    if (console.uses_syslog)
+    if (console.kept)
+        keep(text->str);
+    else if (console.uses_syslog)
         syslog(LOG_WARNING, "%s", text->str);
     else
         fprintf(stderr, "recordfs: %s\n", text->str);
@@ -63,6 +74,17 @@ void console_use_syslog(void)
     openlog("recordfs", LOG_PID, LOG_DAEMON);
     console.uses_syslog = true;
     console.is_terminal = false;
+}
+
+void console_keep_messages(void)
+{
+    console.kept = g_queue_new();
+}
+
+char *console_take_message(void)
+{
+    RFS_LOCK(&console.lock);
+    return g_queue_pop_head(console.kept);
 }
 
 RfsLog *console_log(void)

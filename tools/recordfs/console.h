@@ -16,6 +16,10 @@ typedef enum {
 void console_init(void);
 void console_use_syslog(void);
 
+/* From then on, messages wait to be taken. That gives the oldest, to be freed, or NULL. */
+void console_keep_messages(void);
+char *console_take_message(void);
+
 /* Has every message too. */
 RfsLog *console_log(void);
 

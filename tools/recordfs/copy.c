@@ -68,8 +68,8 @@ static bool is_gzip(RfsBytes head)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(z_stream, deflateEnd)
 
-static bool copy_pieces(const RfsFile *file, int fd, const char *name, z_stream *deflater,
-                        RfsProgress *progress, GError **error)
+static bool copy_portions(const RfsFile *file, int fd, const char *name, z_stream *deflater,
+                          RfsProgress *progress, GError **error)
 {
     for (size_t offset = 0, size = BUFFER_SIZE; size == BUFFER_SIZE; offset += size) {
         g_auto(RfsOutput) output = {0};
@@ -100,7 +100,7 @@ bool copy_file(const RfsFile *file, int fd, const char *name, bool wants_gzip,
                                    Z_DEFAULT_STRATEGY) != Z_OK)
         return rfs_fail(error, RFS_ERROR_MEMORY, "no memory to compress %s", name);
 
-    bool is_copied = copy_pieces(file, fd, name, wants_gzip ? &deflater : NULL, progress, error);
+    bool is_copied = copy_portions(file, fd, name, wants_gzip ? &deflater : NULL, progress, error);
     rfs_render_ahead_forget(file);
     return is_copied;
 }

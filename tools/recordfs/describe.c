@@ -13,8 +13,9 @@ char *describe_size(const RfsCollection *collection)
     g_autoptr(GString) text = g_string_new(NULL);
 
     rfs_put_quantity(text, collection->count, "record");
-    g_string_append_printf(text, " (%s) in ", bytes);
-    rfs_put_quantity(text, collection->shards->len, "shard");
+    if (!collection->are_bytes_a_guess)
+        g_string_append_printf(text, " (%s)", bytes);
+    rfs_put_quantity(g_string_append(text, " in "), collection->shards->len, "shard");
     return rfs_replace(text->str, "\u00a0", " ");
 }
 
@@ -46,12 +47,12 @@ static size_t tell_problems(const RfsCollection *collection, size_t most,
     for (size_t i = 0; i < MIN(warnings->len, most); i++)
         tell("warning", warnings->pdata[i]);
     for (size_t i = 0; i < collection->shards->len; i++) {
-        const RfsShard *shard = rfs_collection_shard(collection, i);
-        for (size_t j = 0; j < shard->info.damage_count; j++) {
+        const RfsShard *shard = rfs_collection_file_shard(collection, i);
+        for (size_t j = 0; j < rfs_known_damage_count(collection, shard); j++) {
             if (damage_count++ >= most)
                 continue;
             g_autoptr(GString) text = g_string_new(NULL);
-            rfs_put_damage(text, shard, &shard->info.damage[j]);
+            rfs_put_damage(text, shard, &shard->info->damage[j]);
             tell("damage", text->str);
         }
     }

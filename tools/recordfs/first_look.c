@@ -1,10 +1,10 @@
 #include "first_look.h"
 
 #include "base/text.h"
-#include "collection/steps/events.h"
+#include "column/record_pass.h"
 #include "console.h"
+#include "derived/events.h"
 #include "describe.h"
-#include "samples.h"
 #include "schema/preview.h"
 #include "step_hints.h"
 #include "type_hints.h"
@@ -16,6 +16,8 @@
 #define MAX_CLASSES 20
 #define MAX_NOTES 8
 #define LINE_WIDTH 100
+#define MAX_SAMPLED_RECORDS 100
+#define MAX_SAMPLED_BYTES (16 * RFS_MIB)
 
 static void print_shards(const RfsCollection *collection)
 {
@@ -23,14 +25,57 @@ static void print_shards(const RfsCollection *collection)
 
     console_print("shards:");
     for (size_t i = 0; i < shown; i++) {
-        const RfsShard *shard = rfs_collection_shard(collection, i);
-        console_print("  %5zu %10" PRIu64 " %-8s %-5s %-10s %s", i, shard->info.count,
-                      shard->info.count == 1 ? "record" : "records",
+        const RfsShard *shard = rfs_collection_file_shard(collection, i);
+        console_print("  %5zu %10" PRIu64 " %-8s %-5s %-10s %s", i, shard->count,
+                      shard->count == 1 ? "record" : "records",
                       shard->compression ? rfs_codec(shard->compression)->name : "plain",
                       collection->split_names[i] ? collection->split_names[i] : "-",
                       shard->source->path);
     }
     print_left_out(count - shown);
+}
+
+static char *sample_of(const RfsKey *key, const RfsExample *example)
+{
+    GString *text = g_string_new(NULL);
+    bool has_values = rfs_put_preview(text, key, example,
+                                      (RfsPreview){.numbers = 4, .texts = 1, .text_size = 32});
+
+    return g_string_free(text, !has_values);
+}
+
+typedef struct {
+    const RfsSchema *schema;
+    GPtrArray *samples;
+    uint64_t records, bytes; /* so far */
+} Search;
+
+static bool look_at(void *data, const RfsRecord *record, const RfsExample *example)
+{
+    Search *search = data;
+    bool has_all = true;
+
+    for (unsigned i = 0; i < search->samples->len; i++) {
+        void **sample = &search->samples->pdata[i];
+        *sample = *sample ? *sample : sample_of(&search->schema->keys[i], example);
+        has_all &= *sample || !search->schema->keys[i].stats.filled;
+    }
+    search->records++;
+    search->bytes += record->size;
+    return has_all || search->records == MAX_SAMPLED_RECORDS || search->bytes > MAX_SAMPLED_BYTES;
+}
+
+/* A glimpse of each feature's values: a short text for each of the first `count` keys, or NULL for
+ * one that the first records lack. */
+static GPtrArray *find_samples(const RfsCollection *collection, size_t count, GError **error)
+{
+    g_autoptr(GPtrArray) samples = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_set_size(samples, (int)count);
+    return collection->is_lazy || rfs_seek_records(collection->shards, look_at,
+                                                   &(Search){collection->schema, samples}, error)
+               ? g_steal_pointer(&samples)
+               : NULL;
 }
 
 static void print_key(const RfsCollection *collection, const RfsKey *key, const char *sample,
@@ -39,7 +84,7 @@ static void print_key(const RfsCollection *collection, const RfsKey *key, const 
     const RfsTyping *typing = key->typing;
     g_autoptr(GString) text = g_string_new(NULL);
 
-    rfs_put_key_description(text, collection->schema, key, collection->count);
+    rfs_put_key_description(text, collection->schema, key, collection->count, true);
     if (typing && typing->origin)
         g_string_append_printf(text, " from %s", typing->origin);
     if (!rfs_bytes_equal(key->stats.key, rfs_bytes_of_text(key->name)))
@@ -104,16 +149,19 @@ static bool print_classes(const RfsCollection *collection, GError **error)
     g_autoptr(GString) line = g_string_new(NULL);
     size_t shown = MIN(classes->count, MAX_CLASSES);
 
-    if (!count_classes(collection, counts, error))
+    if (!collection->is_lazy && !count_classes(collection, counts, error))
         return false;
-    console_print("classes (%zu), with their records:", classes->count);
+    console_print("classes (%zu)%s:", classes->count,
+                  collection->is_lazy ? "" : ", with their records");
     for (size_t i = 0; i < shown; i++) {
         g_autofree char *item = g_strdup_printf("%s: %" PRIu64, classes->all[i].folder, counts[i]);
-        add_item(line, item);
+        add_item(line, collection->is_lazy ? classes->all[i].folder : item);
     }
     console_print("%s", line->str);
-    if (shown == classes->count)
+    if (shown == classes->count || collection->is_lazy) {
+        print_left_out(classes->count - shown);
         return true;
+    }
 
     uint64_t least = UINT64_MAX, most = 0;
     for (size_t i = shown; i < classes->count; i++) {
@@ -146,6 +194,9 @@ static void print_notes(const RfsCollection *collection)
     const RfsNotes *notes = &collection->notes;
     size_t shown = MIN(notes->skipped->len, MAX_NOTES);
 
+    if (collection->is_lazy)
+        console_print("note: each shard is indexed when it is first read; --scan reads all now, "
+                      "and finds any damage");
     if (collection->is_undecoded)
         console_print("note: %s", rfs_advice_on_decoding(collection));
     for (unsigned i = 0; i < notes->remarks->len; i++)
@@ -156,9 +207,11 @@ static void print_notes(const RfsCollection *collection)
     }
     print_left_out(notes->skipped->len - shown);
     print_problems(collection, MAX_NOTES);
+    if (notes->gap)
+        console_print("note: the collection is incomplete, so reading it takes --partial");
 }
 
-bool print_first_look(const RfsCollection *collection, GError **error)
+bool print_first_look(const RfsCollection *collection, bool *has_steps, GError **error)
 {
     g_autofree char *size = describe_size(collection), *splits = describe_splits(collection);
 
@@ -171,7 +224,7 @@ bool print_first_look(const RfsCollection *collection, GError **error)
         return false;
     if (collection->boxes)
         print_categories(collection->boxes->categories);
-    if (!print_steps(collection, error))
+    if (!print_steps(collection, has_steps, error))
         return false;
     print_notes(collection);
     return true;

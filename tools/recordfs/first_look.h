@@ -3,4 +3,6 @@
 
 #include "collection/collection.h"
 
-RFS_MUST_USE bool print_first_look(const RfsCollection *collection, GError **error);
+/* It also tells whether steps/ can be read. */
+RFS_MUST_USE bool print_first_look(const RfsCollection *collection, bool *has_steps,
+                                   GError **error);

@@ -2,8 +2,8 @@
 #include "commands.h"
 
 #include "base/text.h"
-#include "collection/steps/events.h"
 #include "copy.h"
+#include "derived/events.h"
 #include "describe.h"
 #include "schema/preview.h"
 #include "view/walk.h"
@@ -129,6 +129,7 @@ Status run_head(Arguments *arguments)
 
     if (!arguments->options.head)
         arguments->options.head = DEFAULT_COUNT;
+    arguments->options.partial = true;
 
     g_autoptr(RfsTree) tree = rfs_tree_open(&arguments->options, arguments->operands, &error);
     if (!tree || !print_records(tree, !arguments->json && isatty(STDOUT_FILENO), &error))

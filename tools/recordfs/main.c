@@ -2,7 +2,7 @@
 #include "base/portable.h"
 #include "commands.h"
 #include "describe.h"
-#include "help.h"
+#include "option_table.h"
 #include "remote/url.h"
 
 #include <locale.h>
@@ -10,15 +10,16 @@
 #include <stdio.h>
 
 #define INSPECTS (TAKES_SOURCES | TAKES_FEATURES | TAKES_NO_VERIFY)
-#define READS (INSPECTS | TAKES_READING | TAKES_HEAD)
+#define READS (INSPECTS | TAKES_READING | TAKES_HEAD | TAKES_DEFERRING)
 #define MANY UINT_MAX
+#define OPTION_WIDTH 25
 
 /* clang-format off */
 static const Command commands[] = {
     {"head", "SOURCE...", "Print the first records.", "-n 3 data/train-00000-of-00010",
      INSPECTS | FOR_HEAD | TAKES_JSON, 1, MANY, run_head},
     {"info", "SOURCE...", "Describe the shards, splits, features, classes and damage.", "data/",
-     INSPECTS | TAKES_HEAD | TAKES_JSON, 1, MANY, run_info},
+     INSPECTS | TAKES_HEAD | TAKES_DEFERRING | TAKES_JSON, 1, MANY, run_info},
     {"mount", "SOURCE... MOUNTPOINT", "Show the records as files in a folder.", "data/ mnt",
      READS | FOR_MOUNT | TAKES_FOREGROUND, 2, MANY, run_mount},
     {"unmount", "MOUNTPOINT", "End a mount, even if its process has died.", "mnt",
@@ -39,6 +40,74 @@ static const Command commands[] = {
      TAKES_SOURCES | TAKES_JSON, 1, MANY, run_verify},
 };
 /* clang-format on */
+
+static const char introduction[] =
+    "Usage: recordfs COMMAND [OPTION...] ARGUMENT...\n"
+    "\n"
+    "recordfs shows TFRecord shards as folders of ordinary files, without copying them.\n"
+    "\n"
+    "Commands:\n";
+
+static const char examples[] =
+    "\n"
+    "Examples:\n"
+    "    # Look at some shards\n"
+    "    recordfs head data/\n"
+    "    recordfs info data/\n"
+    "    recordfs export data/ index.html page.html\n"
+    "\n"
+    "    # Read them as files, in any order\n"
+    "    mkdir -p mnt && recordfs mount data/ mnt\n"
+    "    ls mnt/split-train/shuffle-7/take-10/images/\n"
+    "    recordfs unmount mnt\n"
+    "\n"
+    "    # Convert them\n"
+    "    recordfs export data/ all.parquet data.parquet\n"
+    "\n"
+    "A SOURCE is a file, a folder, a glob, the start of some file names, or @LIST. It can\n"
+    "be local, or at a URL of s3, gs, hf, http or https.\n"
+    "A PATH is what you would type inside a mount, such as shuffle-7/take-100/records.\n"
+    "\n"
+    "See also: recordfs COMMAND --help, recordfs --version, man recordfs\n";
+
+/* The shells' completions read the help: a command or an option starts after exactly two spaces. */
+static void print_help(FILE *stream)
+{
+    fputs(introduction, stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs(examples, stream);
+}
+
+static void print_option(const Option *option)
+{
+    g_autoptr(GString) spelling = g_string_new(NULL);
+
+    if (option->letter)
+        g_string_printf(spelling, "-%c, ", option->letter);
+    g_string_append_printf(spelling, "--%s", option->name);
+    if (option->value_name)
+        g_string_append_printf(spelling, "=%s", option->value_name);
+    printf("  %-*s %s\n", OPTION_WIDTH, spelling->str, option->help);
+}
+
+static void print_command_help(const Command *command)
+{
+    const char *heading = NULL;
+
+    printf("Usage: recordfs %s [OPTION...] %s\n\n%s\n\nExample:\n    recordfs %s %s\n",
+           command->name, command->synopsis, command->summary, command->name, command->example);
+    for (const Option *option = option_table; option->help; option++) {
+        if (option->type == HEADING)
+            heading = option->help;
+        if (!command_takes(command, option))
+            continue;
+        if (heading)
+            printf("\n%s:\n", heading);
+        heading = NULL;
+        print_option(option);
+    }
+}
 
 static const Command *find_command(const char *name)
 {
@@ -79,7 +148,7 @@ static Status help(const char *topic)
     if (find_command(topic))
         print_command_help(find_command(topic));
     else
-        print_help(stdout, commands, G_N_ELEMENTS(commands));
+        print_help(stdout);
     return STATUS_DONE;
 }
 
@@ -112,22 +181,22 @@ static Status run(const Command *command, char **words)
 /* `words` are a command line up to the cursor. It is wrong usage unless that is in a PATH. */
 static Status complete(char **words)
 {
-    for (size_t i = 0; *words && i < G_N_ELEMENTS(commands); i++) {
-        Command command = commands[i];
-        if (strcmp(*words, command.name) != 0 || !strstr(command.synopsis, "PATH"))
-            continue;
-        command.least_operands = 2;
-        command.most_operands = command.most_operands == MANY ? MANY : 2;
+    const Command *found = find_command(*words);
 
-        /* If the last word is the value of an option, the operands end before it. */
-        g_auto(Arguments) arguments = {0};
-        const char *last = words[g_strv_length(words) - 1];
-        if (!arguments_parse(&arguments, &command, words + 1, NULL) || arguments.wants_help ||
-            strcmp(last, arguments.operands[arguments.operand_count - 1]) != 0)
-            return STATUS_USAGE;
-        return run_complete(&arguments);
-    }
-    return STATUS_USAGE;
+    if (!found || !strstr(found->synopsis, "PATH"))
+        return STATUS_USAGE;
+
+    Command command = *found;
+    command.least_operands = 2;
+    command.most_operands = command.most_operands == MANY ? MANY : 2;
+
+    /* If the last word is the value of an option, the operands end before it. */
+    g_auto(Arguments) arguments = {0};
+    const char *last = words[g_strv_length(words) - 1];
+    if (!arguments_parse(&arguments, &command, words, NULL) || arguments.wants_help ||
+        strcmp(last, arguments.operands[arguments.operand_count - 1]) != 0)
+        return STATUS_USAGE;
+    return run_complete(&arguments);
 }
 
 /* For all threads, those of libfuse too. The usual 8 MiB each would soon use up a `ulimit -v`. */
@@ -154,7 +223,7 @@ int main(int argc, char **argv)
     use_small_stacks();
 
     if (argc < 2) {
-        print_help(stderr, commands, G_N_ELEMENTS(commands));
+        print_help(stderr);
         return STATUS_USAGE;
     }
     if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
@@ -165,9 +234,17 @@ int main(int argc, char **argv)
     }
     if (strcmp(argv[1], "--complete") == 0)
         return complete(argv + 2);
+    if (strcmp(argv[1], "--helper") == 0) {
+        Command like_cat = *find_command("cat");
+
+        like_cat.synopsis = "SOURCE...";
+        like_cat.least_operands = 1;
+        like_cat.needs_equals = true;
+        return run_helper(&like_cat);
+    }
     if (find_command(argv[1]))
-        return run(find_command(argv[1]), argv + 2);
+        return run(find_command(argv[1]), argv + 1);
     if (is_bare_mount(argv + 1))
-        return run(find_command("mount"), argv + 1);
+        return run(find_command("mount"), argv);
     return fail_unknown_command(argv[1]);
 }

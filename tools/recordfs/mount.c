@@ -15,12 +15,13 @@ static void say_mounted(const RfsCollection *collection, const char *mountpoint)
     say_problems(collection);
     rfs_put_quantity(damaged, collection->damaged_count, "damaged record");
     if (collection->damaged_count)
-        g_message("%s will read as I/O errors; intact/ is the view without them%s", damaged->str,
-                  collection->schema ? ", and classes/ and where- leave them out" : "");
+        g_message("%s will read as I/O errors; intact/ is the view without them", damaged->str);
     rfs_put_quantity(skipped, collection->notes.skipped->len, "other file");
     if (collection->notes.skipped->len)
         g_message("skipped %s; recordfs info says which", skipped->str);
     g_message("mounted %s on %s", size, mountpoint);
+    if (collection->is_lazy)
+        g_message("each shard is indexed when it is first read; --scan indexes all at the start");
     if (splits)
         g_message("splits: %s", splits);
     for (unsigned i = 0; i < collection->notes.remarks->len; i++)

@@ -1,7 +1,7 @@
 #include "next_steps.h"
 
-#include "collection/steps/events.h"
-#include "collection/steps/step_collection.h"
+#include "base/text.h"
+#include "derived/events.h"
 #include "describe.h"
 #include "remote/url.h"
 #include "schema/image_role.h"
@@ -12,6 +12,7 @@
 typedef struct {
     const RfsCollection *collection;
     const Arguments *arguments;
+    bool has_partial; /* among the options that the user gave */
 } Advice;
 
 static void put_user_word(GString *out, const char *word)
@@ -45,6 +46,8 @@ static void print_step(const Advice *advice, const char *purpose, const char *co
     for (char **option = arguments->given_options; option && *option; option++)
         if (!is_head || !g_str_has_prefix(*option, "--head="))
             put_user_word(line, *option);
+    if (advice->collection->notes.gap && !is_head && !advice->has_partial)
+        rfs_put_text(line, " --partial");
     put_sources(line, arguments, is_head || is_mount ? MAX_SOURCES : 1);
     console_print("try: %s%s  # %s", line->str, ending, purpose);
 }
@@ -57,16 +60,16 @@ static bool has_media(const RfsSchema *schema)
     return schema->image || schema->audio;
 }
 
-static const char *purpose_of_mount(const RfsCollection *collection)
+static const char *purpose_of_mount(const RfsCollection *collection, bool has_steps)
 {
     const RfsSchema *schema = collection->schema;
 
     if (!schema)
         return "read each record as a file, in mnt/records/";
-    if (rfs_has_step_keys(schema, NULL))
+    if (has_steps && !collection->boxes)
         return "read single steps in mnt/steps/, and runs of N in mnt/window-N/";
     if (collection->boxes)
-        return "train a detector on mnt/coco/ or mnt/yolo/";
+        return "train a detector on mnt/coco/, or on yolo/data.yaml in the mount's root";
     if (schema->image && collection->classes)
         return "train on mnt/classes/, which ImageFolder and Keras read";
     if (schema->image)
@@ -76,10 +79,21 @@ static const char *purpose_of_mount(const RfsCollection *collection)
                          : "read the records as files, in mnt/json/ and mnt/features/";
 }
 
-void print_next_steps(const RfsCollection *collection, const Arguments *arguments)
+/* The start of a path that leaves out what is held out for evaluation. It may be empty. */
+static char *training_view(const RfsCollection *collection)
+{
+    const RfsSplit *split = rfs_collection_training_split(collection);
+
+    return split && split->count < collection->count ? g_strdup_printf("split-%s/", split->name)
+                                                     : g_strdup("");
+}
+
+void print_next_steps(const RfsCollection *collection, const Arguments *arguments, bool has_steps)
 {
     const RfsSchema *schema = collection->schema;
-    Advice advice = {collection, arguments};
+    const char *const *given = (const char *const *)arguments->given_options;
+    Advice advice = {collection, arguments, given && g_strv_contains(given, "--partial")};
+    g_autofree char *view = training_view(collection);
 
     if (!collection->count)
         return;
@@ -98,11 +112,14 @@ void print_next_steps(const RfsCollection *collection, const Arguments *argument
         g_autofree char *ending = g_strdup_printf(" intact/%s repaired%s", name, strchr(name, '.'));
         print_step(&advice, "save the undamaged records", "export", ending);
     } else if (schema && has_media(schema)) {
-        print_step(&advice, "make a web page of the first records", "export",
-                   " index.html page.html");
+        g_autofree char *ending = g_strdup_printf(" %sindex.html page.html", view);
+        print_step(&advice, "make a web page of the first records", "export", ending);
     } else if (schema && schema->key_count) {
-        print_step(&advice, "make a table for pandas, Polars or DuckDB", "export",
-                   " all.parquet data.parquet");
+        g_autofree char *ending = g_strdup_printf(" %sall.parquet data.parquet", view);
+        print_step(&advice, "make a table for pandas, Polars or DuckDB", "export", ending);
     }
-    print_step(&advice, purpose_of_mount(collection), "mount", " mnt");
+
+    g_autofree char *start = g_strconcat("mnt/", view, NULL);
+    g_autofree char *purpose = rfs_replace(purpose_of_mount(collection, has_steps), "mnt/", start);
+    print_step(&advice, purpose, "mount", " mnt");
 }

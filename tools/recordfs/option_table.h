@@ -12,6 +12,8 @@ typedef enum {
     FLAG,
     COUNT,
     SIZE,
+    INTEGER,
+    SHADES,
     TEXT,
     TEXTS,
     FORMAT,

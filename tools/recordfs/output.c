@@ -38,19 +38,31 @@ bool output_check(const Output *output, GError **error)
            rfs_fail(error, RFS_ERROR_IO, "%s is a source, and sources are never written", path);
 }
 
+/* No more may read it than may read the source, or the file that it replaces. */
+static void share(int fd, const Output *output)
+{
+    const RfsCollection *collection = output->tree->collection;
+    RfsPermission access = collection->all_sources.access;
+    struct stat status;
+
+    if (output->may_replace && stat(output->path, &status) == 0)
+        access = rfs_access_meet(access, rfs_file_access(output->path, &status));
+    rfs_grant_access(fd, access, collection->context->options.umask);
+}
+
 bool output_write(Output *output, const RfsFile *file, bool is_named, RfsProgress *progress,
                   GError **error)
 {
     const char *path = output->path;
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *temporary = g_build_filename(folder, ".recordfs-export-XXXXXX", NULL);
-    int fd =
-        g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, (int)(output->tree->readers | S_IWUSR));
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, S_IRUSR | S_IWUSR);
 
     if (fd < 0)
         return rfs_fail_system(error, RFS_ERROR_IO, "cannot create %s", path);
     output->temporary = g_steal_pointer(&temporary);
     output->is_named = is_named;
+    share(fd, output);
 
     bool ok = copy_file(file, fd, path, is_named && g_str_has_suffix(path, ".gz"), progress, error);
     bool is_stored = !ok || !is_named || fsync(fd) == 0;

@@ -5,10 +5,8 @@
  * they leave, and clears up when either the command or its own parent ends. */
 #include "commands.h"
 
-#include "background.h"
 #include "fs/mountpoint.h"
 #include "fs/private_mounts.h"
-#include "offspring.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -19,6 +17,8 @@
 #include <unistd.h>
 
 #define ORPHANED SIGRTMIN
+#define GRACE (5 * G_TIME_SPAN_SECOND)
+#define PAUSE (10 * G_TIME_SPAN_MILLISECOND)
 
 /* As in a shell. */
 #define STATUS_CANNOT_RUN 126
@@ -94,6 +94,43 @@ static Status run_command(const Job *job, pid_t *daemon)
     return command < 0 ? fail_to_run(job) : attend(job, command, job->parent, daemon);
 }
 
+/* Not every kernel lists a process's children, but any says whether it can wait for one. */
+static bool is_child(pid_t pid)
+{
+    return pid > 0 && waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* Returns whether there was any. A child keeps its number until it is reaped here. */
+static bool signal_children(pid_t spared, bool is_late, GHashTable *asked)
+{
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    bool has_any = false;
+
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        pid_t child = (pid_t)g_ascii_strtoll(name, NULL, 10);
+        if (child == spared || !is_child(child))
+            continue;
+        has_any = true;
+        if (waitpid(child, NULL, WNOHANG) == 0 &&
+            (g_hash_table_add(asked, GINT_TO_POINTER(child)) || is_late))
+            kill(child, is_late ? SIGKILL : SIGTERM);
+    }
+    return has_any;
+}
+
+/* Ends each child but `spared`, which may be 0: with SIGTERM, and after five seconds with SIGKILL.
+ * A subreaper inherits their children, so there it ends those too. */
+static void end_offspring(pid_t spared)
+{
+    g_autoptr(GHashTable) asked = g_hash_table_new(NULL, NULL);
+    int64_t start = g_get_monotonic_time();
+
+    /* One that has become another user cannot be ended. */
+    for (int64_t waited = 0; waited < 2 * GRACE && signal_children(spared, waited > GRACE, asked);
+         waited = g_get_monotonic_time() - start)
+        g_usleep(PAUSE);
+}
+
 /* Returns in the keeper, and also in the daemon. */
 static Status keep(const Job *job, bool *is_daemon)
 {
@@ -112,12 +149,12 @@ static Status keep(const Job *job, bool *is_daemon)
     sigprocmask(SIG_BLOCK, &job->heeded, NULL);
     prctl(PR_SET_PDEATHSIG, ORPHANED);
     if (status != STATUS_DONE) {
-        offspring_end(0);
+        end_offspring(0);
         return status;
     }
     status = run_command(job, &background.daemon);
-    offspring_end(background.daemon); /* which they may need while they finish */
-    offspring_end(0);
+    end_offspring(background.daemon); /* which they may need while they finish */
+    end_offspring(0);
     G_GNUC_UNUSED bool was_left = rfs_unmount(job->mountpoint, true, NULL); /* by a killed daemon */
     return status;
 }

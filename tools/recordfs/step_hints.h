@@ -4,4 +4,4 @@
 #include "collection/collection.h"
 
 /* Says which features have steps and how many there are, or else suggests --steps if it can. */
-RFS_MUST_USE bool print_steps(const RfsCollection *collection, GError **error);
+RFS_MUST_USE bool print_steps(const RfsCollection *collection, bool *are_readable, GError **error);

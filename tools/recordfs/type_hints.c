@@ -1,125 +1,12 @@
 #include "type_hints.h"
 
-#include "base/text.h"
-#include "samples.h"
+#include "column/record_pass.h"
 #include "schema/typing.h"
 
 #include <inttypes.h>
 
-/* The last words of keys that hold a size. */
-#define SIZE_NAME "(?i)(^|[^a-z])(n|num)_|(size|len|length|count|rows|steps|frames|height|width)$"
-
-/* A guess that a key's count of numbers is one multiple of a size in the same record. */
-typedef struct {
-    const RfsKey *neighbour; /* that holds the size; NULL if it is the product of a rule's shape */
-    unsigned rule;
-    uint64_t multiple, first_size; /* 0 until a record has shown them */
-    bool has_varied;
-} Guess;
-
-/* What the first records show of a key. */
-typedef struct {
-    const RfsKey *key;
-    GArray *guesses;  /* for numbers: those that no record has refuted */
-    bool may_be_raw;  /* for bytes: no value has been text or a file */
-    bool is_unpacked; /* a value does not begin as zlib does */
-    uint64_t sizes;   /* of all values, ORed together, which shows what divides them */
-} Inquiry;
-
-static void clear_inquiry(void *inquiry)
-{
-    g_array_unref(((Inquiry *)inquiry)->guesses);
-}
-
-static bool is_one_integer(const RfsKey *key)
-{
-    return rfs_key_kind(key) == RFS_KIND_INT64 && key->stats.max_count == 1 &&
-           !key->stats.is_sequence;
-}
-
-static Inquiry begin_inquiry(const RfsSchema *schema, const RfsKey *key, size_t neighbour_count)
-{
-    Inquiry inquiry = {key, g_array_new(false, false, sizeof(Guess))};
-
-    inquiry.may_be_raw = !key->typing && !key->is_raw && key->stats.values.has_binary &&
-                         rfs_key_may_be_raw(schema, key);
-    if (!key->typing || key->typing->origin || key->stats.is_sequence || key->stats.max_count < 2)
-        return inquiry;
-    for (unsigned rule = 0; rule < RFS_RULE_COUNT; rule++)
-        g_array_append_vals(inquiry.guesses, &(Guess){.rule = rule}, 1);
-    for (size_t i = 0; i < neighbour_count; i++)
-        if (is_one_integer(&schema->keys[i]))
-            g_array_append_vals(inquiry.guesses, &(Guess){&schema->keys[i]}, 1);
-    return inquiry;
-}
-
-static bool survives(Guess *guess, const RfsExample *example, const RfsFeature *feature)
-{
-    RfsValue size = {0};
-
-    if (!(guess->neighbour
-              ? rfs_example_first(example, guess->neighbour->stats.key, RFS_KIND_INT64, &size)
-              : rfs_rule_product(example, feature->key, guess->rule, &size.natural)) ||
-        !size.natural || feature->count % size.natural)
-        return false;
-    if (!guess->multiple) {
-        guess->multiple = feature->count / size.natural;
-        guess->first_size = size.natural;
-    }
-    guess->has_varied |= size.natural != guess->first_size;
-    return feature->count / size.natural == guess->multiple;
-}
-
-/* The header says deflate, and is a multiple of 31. */
-static bool begins_as_zlib(RfsPager *pager, RfsBytes value)
-{
-    rfs_pager_need(pager, value, 2);
-    return value.size >= 2 && value.data[0] == 0x78 && (0x7800 + value.data[1]) % 31 == 0;
-}
-
-static void look_at_bytes(Inquiry *inquiry, RfsValues values)
-{
-    for (RfsValue value; inquiry->may_be_raw && rfs_values_next(&values, &value);) {
-        if (!value.bytes.size)
-            continue;
-        inquiry->may_be_raw = rfs_media_of(values.pager, value.bytes) == RFS_MEDIA_BIN;
-        inquiry->is_unpacked |= !begins_as_zlib(values.pager, value.bytes);
-        inquiry->sizes |= value.bytes.size;
-    }
-}
-
-static bool is_open(const Inquiry *inquiry)
-{
-    return inquiry->may_be_raw || inquiry->guesses->len;
-}
-
-static bool look_at(void *data, const RfsRecord *record, const RfsExample *example)
-{
-    const GArray *inquiries = data;
-    bool is_done = true;
-
-    for (unsigned i = 0; i < inquiries->len; i++) {
-        Inquiry *inquiry = &g_array_index(inquiries, Inquiry, i);
-        const RfsFeature *feature = rfs_key_feature(inquiry->key, example);
-
-        if (feature && feature->count) {
-            look_at_bytes(inquiry, rfs_feature_values(example, feature));
-            for (unsigned j = inquiry->guesses->len; j-- > 0;)
-                if (!survives(&g_array_index(inquiry->guesses, Guess, j), example, feature))
-                    g_array_remove_index(inquiry->guesses, j);
-        }
-        is_done &= !is_open(inquiry);
-    }
-    return is_done;
-}
-
-static GString *begin_hint(const RfsKey *key, const char *dtype)
-{
-    GString *hint = g_string_new(NULL);
-
-    g_string_printf(hint, "--type %s=%s", key->name, dtype);
-    return hint;
-}
+#define MAX_SAMPLED_RECORDS 16
+#define MAX_SAMPLED_BYTES (16 * RFS_MIB)
 
 static void put_dims(GString *hint, const RfsSchema *schema, const RfsNeighbours *neighbours)
 {
@@ -129,8 +16,7 @@ static void put_dims(GString *hint, const RfsSchema *schema, const RfsNeighbours
     }
 }
 
-/* For bytes whose length the indexing pass has explained, or found to be always the same. */
-static char *hint_from_stats(const RfsSchema *schema, const RfsKey *key)
+static char *hint_from_indexes(const RfsSchema *schema, const RfsKey *key)
 {
     static const struct {
         const char *before, *after;
@@ -144,104 +30,193 @@ static char *hint_from_stats(const RfsSchema *schema, const RfsKey *key)
     bool is_text = !key->stats.values.opaque;
     RfsNeighbours neighbours;
 
-    if (key->typing || rfs_key_kind(key) != RFS_KIND_BYTES)
-        return NULL;
     for (RfsRatio ratio = RFS_RATIO_2; ratio < RFS_RATIO_COUNT; ratio++) {
         if ((ratio == RFS_RATIO_BASE64) != is_text || !rfs_key_may_be_raw(schema, key) ||
             !rfs_evidence_neighbours(&key->stats.evidence, key->stats.key, ratio, &neighbours))
             continue;
-        GString *hint = begin_hint(key, hints[ratio].before);
+
+        GString *hint = g_string_new(NULL);
+        g_string_printf(hint, "--type %s=%s", key->name, hints[ratio].before);
         put_dims(hint, schema, &neighbours);
         return g_string_free(g_string_append(hint, hints[ratio].after), false);
     }
-    if (!key->is_raw || !key->stats.values.max_size)
-        return NULL;
-    return g_strdup_printf("--type %s=DTYPE:DIM,... to make up its %" PRIu64 " bytes", key->name,
-                           key->stats.values.max_size);
+    return NULL;
 }
 
-static char *hint_for_bytes(const Inquiry *inquiry)
+static char *hint_without_dims(const RfsSchema *schema, const RfsKey *key)
 {
-    const char *name = inquiry->key->name;
-    unsigned widest = 1U << __builtin_ctzll(inquiry->sizes | sizeof(double));
+    const RfsValueStats *values = &key->stats.values;
 
-    if (!inquiry->may_be_raw || !inquiry->sizes)
-        return NULL;
-    if (!inquiry->is_unpacked)
-        return g_strdup_printf("--type %s=zlib:DTYPE, if these are compressed numbers", name);
-    if (widest == 1)
-        return g_strdup_printf("--type %s=uint8, if each byte is a number", name);
-    return g_strdup_printf("--type %s=DTYPE, if these are numbers of up to %u bytes each", name,
-                           widest);
+    if (key->is_raw && values->max_size)
+        return g_strdup_printf("--type %s=DTYPE:DIM,... to make up its %" PRIu64 " bytes",
+                               key->name, values->max_size);
+    if (values->has_binary && !values->image_types && !values->sound_types &&
+        rfs_key_may_be_raw(schema, key))
+        return g_strdup_printf("--type %s=DTYPE, if these are numbers", key->name);
+    return NULL;
 }
 
-/* 0 for a guess that could well be chance. A rule is likeliest, and then the neighbour whose name
- * begins most like the key's. */
-static size_t likelihood(const Guess *guess, const RfsKey *key)
-{
-    size_t shared = 0;
+enum {
+    FRAMES,
+    HEIGHT,
+    WIDTH,
+    CHANNELS,
+    DIM_COUNT
+};
 
-    if (!guess->multiple || !guess->neighbour)
-        return guess->multiple ? SIZE_MAX : 0;
-    if (!guess->has_varied &&
-        (guess->first_size < 2 ||
-         !g_regex_match_simple(SIZE_NAME, guess->neighbour->name, G_REGEX_RAW, 0)))
-        return 0;
-    while (key->name[shared] && key->name[shared] == guess->neighbour->name[shared])
-        shared++;
-    return 1 + shared;
+static GStrv words_of(const RfsKey *key)
+{
+    g_autofree char *lower = g_ascii_strdown(key->name, -1);
+    return g_strsplit_set(lower, "._-", -1);
 }
 
-static char *hint_for_numbers(const RfsSchema *schema, const Inquiry *inquiry)
+/* How well a name suits one dim of a tensor, or 0. It must have a word for that dim, and its other
+ * words must be the tensor's, as h_HR is for data_HR. */
+static unsigned suitability(const RfsKey *size, unsigned dim, const RfsKey *tensor)
 {
-    const RfsKey *key = inquiry->key;
-    Guess best = {0};
+    static const char *const dim_words[DIM_COUNT][7] = {
+        {"t", "frames", "length", "len", "steps"},
+        {"h", "height", "rows", "nrows"},
+        {"w", "width", "cols", "columns", "ncols"},
+        {"c", "channels", "channel", "depth", "bands", "d"},
+    };
+    g_auto(GStrv) words = words_of(size), own = words_of(tensor);
+    unsigned shared = 0;
+    bool names_dim = false;
 
-    for (unsigned i = 0; i < inquiry->guesses->len; i++) {
-        const Guess *guess = &g_array_index(inquiry->guesses, Guess, i);
-        if (likelihood(guess, key) > likelihood(&best, key))
-            best = *guess;
+    for (char **word = words; *word; word++) {
+        if (g_strv_contains(dim_words[dim], *word))
+            names_dim = true;
+        else if (g_strv_contains((const char *const *)own, *word))
+            shared++;
+        else if (!g_strv_contains((const char *[]){"n", "num", NULL}, *word))
+            return 0;
     }
-    if (!best.multiple || (best.neighbour && best.multiple == 1)) /* then it is right when flat */
+    return names_dim ? 1 + shared : 0;
+}
+
+/* The features that may hold the sizes of a tensor, and the sets of them that all records so far
+ * agree with. */
+typedef struct {
+    const RfsKey *tensor;
+    const RfsKey *sizes[DIM_COUNT];
+    int element_sizes[1 << DIM_COUNT]; /* for each set; 0 at first, and -1 if it does not fit */
+} Guess;
+
+static Guess new_guess(const RfsSchema *schema, const RfsKey *tensor)
+{
+    Guess guess = {tensor};
+    unsigned best[DIM_COUNT] = {0};
+
+    for (const RfsKey *key = schema->keys; key < schema->keys + schema->key_count; key++) {
+        if (rfs_key_kind(key) != RFS_KIND_INT64 || key->stats.max_count != 1)
+            continue;
+        for (unsigned dim = 0; dim < DIM_COUNT; dim++) {
+            unsigned score = suitability(key, dim, tensor);
+            guess.sizes[dim] = score > best[dim] ? key : guess.sizes[dim];
+            best[dim] = MAX(best[dim], score);
+        }
+    }
+    return guess;
+}
+
+/* Of the bytes, if a set of the dims is their shape; or -1. */
+static int element_size(const Guess *guess, unsigned set, const RfsExample *example, size_t bytes)
+{
+    RfsValue size;
+
+    for (unsigned dim = 0; dim < DIM_COUNT; dim++) {
+        if (!(set >> dim & 1))
+            continue;
+        if (!guess->sizes[dim] ||
+            !rfs_example_first(example, guess->sizes[dim]->stats.key, RFS_KIND_INT64, &size) ||
+            size.integer <= 0 || bytes % size.natural)
+            return -1;
+        bytes /= size.natural;
+    }
+    return bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8 ? (int)bytes : -1;
+}
+
+typedef struct {
+    GArray *guesses;
+    uint64_t records, bytes; /* so far */
+} Search;
+
+static bool try_guesses(void *data, const RfsRecord *record, const RfsExample *example)
+{
+    Search *search = data;
+
+    for (unsigned i = 0; i < search->guesses->len; i++) {
+        Guess *guess = &g_array_index(search->guesses, Guess, i);
+        RfsValues values = rfs_key_values(guess->tensor, example);
+        RfsValue value;
+
+        if (!rfs_values_next(&values, &value))
+            continue;
+        for (unsigned set = 1; set < G_N_ELEMENTS(guess->element_sizes); set++) {
+            int size = element_size(guess, set, example, value.bytes.size);
+            int *known = &guess->element_sizes[set];
+            *known = !*known || *known == size ? size : -1;
+        }
+    }
+    search->bytes += record->size;
+    return ++search->records == MAX_SAMPLED_RECORDS || search->bytes > MAX_SAMPLED_BYTES;
+}
+
+/* It takes the most dims that fit. */
+static char *hint_from_guess(const Guess *guess)
+{
+    static const char *const dtypes[] = {
+        [1] = "uint8", "float16", [4] = "float32", [8] = "float64"};
+    unsigned best = 0;
+
+    for (unsigned set = 1; set < G_N_ELEMENTS(guess->element_sizes); set++)
+        if (guess->element_sizes[set] > 0 && __builtin_popcount(set) > __builtin_popcount(best))
+            best = set;
+    if (!best)
         return NULL;
 
-    RfsNeighbours neighbours = {.count = 1};
-    if (best.neighbour)
-        neighbours.keys[0] = best.neighbour->stats.key;
-    else
-        rfs_rule_neighbours(key->stats.key, best.rule, &neighbours);
-
-    GString *hint = begin_hint(key, rfs_dtypes[key->typing->form.dtype].name);
-    put_dims(hint, schema, &neighbours);
-    if (best.multiple > 1)
-        g_string_append_printf(hint, ",%" PRIu64, best.multiple);
-    return g_string_free(g_string_append(hint, ", if that is its shape"), false);
+    GString *hint = g_string_new(NULL);
+    const char *separator = ":";
+    g_string_printf(hint, "--type %s=%s", guess->tensor->name, dtypes[guess->element_sizes[best]]);
+    for (unsigned dim = 0; dim < DIM_COUNT; dim++) {
+        if (best >> dim & 1) {
+            g_string_append_printf(hint, "%s%s", separator, guess->sizes[dim]->name);
+            separator = ",";
+        }
+    }
+    return g_string_free(g_string_append(hint, " or another dtype of that size"), false);
 }
 
 GPtrArray *find_type_hints(const RfsCollection *collection, size_t count, GError **error)
 {
     const RfsSchema *schema = collection->schema;
-    g_autoptr(GArray) inquiries = g_array_new(false, false, sizeof(Inquiry));
-    bool any_is_open = false;
+    g_autoptr(GPtrArray) hints = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) guesses = g_array_new(false, false, sizeof(Guess));
 
-    g_array_set_clear_func(inquiries, clear_inquiry);
-    for (size_t i = 0; i < count; i++) {
-        Inquiry inquiry = begin_inquiry(schema, &schema->keys[i], count);
-        any_is_open |= is_open(&inquiry);
-        g_array_append_val(inquiries, inquiry);
-    }
-    if (any_is_open && !seek_first_records(collection, look_at, inquiries, error))
-        return NULL;
+    for (const RfsKey *key = schema->keys; key < schema->keys + count; key++) {
+        bool is_untyped = !key->typing && rfs_key_kind(key) == RFS_KIND_BYTES;
+        char *hint = is_untyped ? hint_from_indexes(schema, key) : NULL;
 
-    GPtrArray *hints = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < count; i++) {
-        const Inquiry *inquiry = &g_array_index(inquiries, Inquiry, i);
-        char *hint = hint_from_stats(schema, inquiry->key);
-
-        if (!hint)
-            hint =
-                inquiry->key->typing ? hint_for_numbers(schema, inquiry) : hint_for_bytes(inquiry);
+        if (is_untyped && !hint && (hint = hint_without_dims(schema, key)) &&
+            !collection->is_lazy) {
+            Guess guess = new_guess(schema, key);
+            g_array_append_val(guesses, guess);
+        }
         g_ptr_array_add(hints, hint);
     }
-    return hints;
+    if (guesses->len &&
+        !rfs_seek_records(collection->shards, try_guesses, &(Search){guesses}, error))
+        return NULL;
+    for (unsigned i = 0; i < guesses->len; i++) {
+        const Guess *guess = &g_array_index(guesses, Guess, i);
+        char *better = hint_from_guess(guess);
+        void **hint = &hints->pdata[guess->tensor - schema->keys];
+
+        if (better) {
+            g_free(*hint);
+            *hint = better;
+        }
+    }
+    return g_steal_pointer(&hints);
 }

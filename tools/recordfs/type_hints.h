@@ -1,8 +1,8 @@
-/* The --type options that info suggests. They are guesses, and are never applied. */
+/* The --type options that info suggests. Each is a guess, and is never applied. */
 #pragma once
 
 #include "collection/collection.h"
 
-/* For each of the first `count` keys, the option to complete if it looks like a tensor and has no
- * type, and otherwise NULL. It may read the first few records. */
+/* One for each of the first `count` keys, or NULL unless its bytes look like a tensor and have no
+ * type. */
 GPtrArray *find_type_hints(const RfsCollection *collection, size_t count, GError **error);

@@ -1,9 +1,8 @@
 /* Records as the rows of RFC 4180. */
 #include "tree/encoding/encodings.h"
 
-#include "format/text_form.h"
+#include "lists/text_form.h"
 #include "present/value_text.h"
-#include "tree/saved_sizes.h"
 
 #include <math.h>
 
@@ -14,9 +13,9 @@ static bool needs_quotes(RfsPager *pager, RfsBytes text)
     if (!text.size) /* which tells it from null */
         return true;
     while (text.size) {
-        RfsBytes piece = rfs_pager_take(pager, &text);
-        for (size_t i = 0; i < piece.size; i++)
-            if (piece.data[i] <= ',' && strchr("\",\r\n", piece.data[i]))
+        RfsBytes portion = rfs_pager_take(pager, &text);
+        for (size_t i = 0; i < portion.size; i++)
+            if (portion.data[i] <= ',' && strchr("\",\r\n", portion.data[i]))
                 return true;
     }
     return false;
@@ -119,8 +118,7 @@ static RfsBlock *header_of(const RfsFile *file, GError **error)
 }
 
 const RfsEncoding rfs_encoding_csv = {.head = header_of,
-                                      .measure = rfs_sizes_measure,
-                                      .column = rfs_sizes_column,
                                       .saved_sizes = {"csv", .version = 1},
                                       .render = render_row,
-                                      .parses = true};
+                                      .parses = true,
+                                      .is_table = true};

@@ -1,14 +1,16 @@
 /* Boxes in the formats of COCO and of YOLO. */
 #include "tree/encoding/encodings.h"
 
-#include "format/decimal.h"
-#include "format/json_string.h"
-#include "present/image_size.h"
+#include "schema/preview.h"
+#include "syntax/decimal.h"
+#include "syntax/json_string.h"
 #include "tree/file_names.h"
-#include "tree/record_file.h"
 #include "tree/saved_sizes.h"
 
+#include <float.h>
 #include <inttypes.h>
+
+#define ROUNDING 1.01
 
 /* What a record's boxes are drawn on. */
 typedef struct {
@@ -24,16 +26,6 @@ static void clear_scene(Scene *scene)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scene, clear_scene)
 
-static uint32_t stated_size(const RfsExample *example, const char *key)
-{
-    RfsValue value;
-
-    return rfs_example_first(example, rfs_bytes_of_text(key), RFS_KIND_INT64, &value) &&
-                   value.natural <= INT32_MAX
-               ? (uint32_t)value.natural
-               : 0;
-}
-
 /* The image itself knows best. */
 static RfsImageSize size_of_image(const RfsSchema *schema, const RfsExample *example)
 {
@@ -44,15 +36,12 @@ static RfsImageSize size_of_image(const RfsSchema *schema, const RfsExample *exa
 
     if (!schema->picture && rfs_values_next(&values, &value))
         size = rfs_image_size(values.pager, value.bytes);
-    if (schema->picture &&
-        rfs_tensor_fit(&tensor, &schema->image->typing->type, example,
-                       rfs_key_feature(schema->image, example), NULL) == RFS_FIT_OK) {
+    if (schema->picture && rfs_key_tensor(schema->image, example, &tensor)) {
         const int32_t *dims = tensor.form.dims + schema->picture->has_planes;
         size = (RfsImageSize){(uint32_t)dims[1], (uint32_t)dims[0]};
     }
     if (!size.width || !size.height)
-        size = (RfsImageSize){stated_size(example, "image/width"),
-                              stated_size(example, "image/height")};
+        size = rfs_stated_image_size(example);
     return size;
 }
 
@@ -71,11 +60,6 @@ static bool render_with(PutScene put, const RfsItem *item, RfsSegments *out, GEr
     return (rfs_box_reader_init(&scene.boxes, collection->boxes, item->example, &cause) &&
             put(item, &scene, &out->spool, &cause)) ||
            rfs_item_fail(item, NULL, cause->message, error);
-}
-
-static RfsBlock *block_of(const RfsFile *file, const GString *text, GError **error)
-{
-    return rfs_block_new_copy(rfs_view_cache(file->view), rfs_bytes_of_string(text), error);
 }
 
 /* Sizes are saved once for all views. So a comma gives way to a space, and an id, which is below
@@ -109,6 +93,21 @@ static bool is_crowd(const RfsItem *item, const Scene *scene, const RfsBox *box)
     return box->is_crowd && rfs_view_shows(item->file->view, scene->boxes.boxes->crowd);
 }
 
+/* COCO's scores sort objects by the area of their outlines, which a box only bounds. A stored area
+ * that is no larger than the box's part of the image is a fraction too. */
+static double area_of(const RfsItem *item, const Scene *scene, const RfsBox *box)
+{
+    const float *edges = box->edges;
+    double width = scene->size.width, height = scene->size.height;
+    double bound = (edges[RFS_XMAX] * width - edges[RFS_XMIN] * width) *
+                   (edges[RFS_YMAX] * height - edges[RFS_YMIN] * height);
+
+    if (!(box->area > 0 && box->area <= FLT_MAX) ||
+        !rfs_view_shows(item->file->view, scene->boxes.boxes->area))
+        return bound;
+    return box->area * width * height <= ROUNDING * bound ? box->area * width * height : box->area;
+}
+
 /* COCO's evaluation takes the id 0 for no annotation. */
 static bool put_coco_boxes(const RfsItem *item, Scene *scene, RfsSpool *spool, GError **error)
 {
@@ -128,7 +127,7 @@ static bool put_coco_boxes(const RfsItem *item, Scene *scene, RfsSpool *spool, G
             out, ",\"image_id\":%*" PRIu64 ",\"category_id\":%" PRId64 ",\"bbox\":[",
             (int)rfs_digit_count(RFS_MAX_VIEW_RECORDS), item->position, box.label);
         put_floats(out, sides, 4, ",");
-        rfs_put_float(g_string_append(out, "],\"area\":"), (float)(sides[2] * sides[3]));
+        rfs_put_float(g_string_append(out, "],\"area\":"), (float)area_of(item, scene, &box));
         rfs_put_text(out, is_crowd(item, scene, &box) ? ",\"iscrowd\":1}\n" : ",\"iscrowd\":0}\n");
     }
     return true;
@@ -156,7 +155,7 @@ static void put_image_cell(GString *out, const RfsView *view, const RfsExample *
 
 static bool find_image_cell(const RfsItem *item, RfsParser *cell, GError **error)
 {
-    return rfs_column_cell(rfs_sizes_column(item->file), &item->record, item->cursor, &cell->rest,
+    return rfs_column_cell(rfs_file_column(item->file), &item->record, item->cursor, &cell->rest,
                            error);
 }
 
@@ -214,26 +213,24 @@ static RfsBlock *coco_head(const RfsFile *file, GError **error)
         rfs_put_json_text(text, category->name);
         rfs_put_text(text, "}\n");
     }
-    return block_of(file, g_string_append(text, "],\"images\":[\n"), error);
+    rfs_put_text(text, "],\"images\":[\n");
+    return rfs_head_new(file, rfs_bytes_of_string(text), error);
 }
 
 static RfsBlock *coco_middle(const RfsFile *file, GError **error)
 {
-    return rfs_block_new_copy(rfs_view_cache(file->view),
-                              rfs_bytes_of_text("],\"annotations\":[\n"), error);
+    return rfs_head_new(file, rfs_bytes_of_text("],\"annotations\":[\n"), error);
 }
 
 static RfsBlock *coco_end(const RfsFile *file, GError **error)
 {
-    return rfs_block_new_copy(rfs_view_cache(file->view), rfs_bytes_of_text("]}\n"), error);
+    return rfs_head_new(file, rfs_bytes_of_text("]}\n"), error);
 }
 
 static const RfsEncoding coco_annotations = {
     .head = coco_middle,
     .followed_by = &(const RfsEncoding){coco_end},
-    .measure = rfs_sizes_measure,
-    .column = rfs_sizes_column,
-    .saved_sizes = {"coco-annotations", .version = 1, .shows_meaning = true},
+    .saved_sizes = {"coco-annotations", .version = 2, .shows_meaning = true},
     .render = render_coco_boxes,
     .parses = true};
 
@@ -241,7 +238,6 @@ const RfsEncoding rfs_encoding_coco = {
     .head = coco_head,
     .followed_by = &coco_annotations,
     .measure = measure_coco_image,
-    .column = rfs_sizes_column,
     .saved_sizes = {"coco-images", .version = 2, .shows_meaning = true, .put_cell = put_image_cell},
     .render = render_coco_image};
 
@@ -278,23 +274,6 @@ static bool render_yolo_labels(const RfsItem *item, RfsSegments *out, GError **e
 }
 
 const RfsEncoding rfs_encoding_yolo_labels = {
-    .measure = rfs_sizes_measure,
-    .column = rfs_sizes_column,
-    .saved_sizes = {"yolo-labels", .version = 2, .shows_meaning = true},
+    .saved_sizes = {"yolo-labels", .version = 3, .shows_meaning = true},
     .render = render_yolo_labels,
     .parses = true};
-
-/* A JSON string is one in YAML too. */
-static RfsBlock *yolo_data(const RfsFile *file, GError **error)
-{
-    const GPtrArray *categories = file->view->collection->boxes->categories;
-    g_autoptr(GString) text = g_string_new("train: images\nval: images\nnames:");
-
-    for (unsigned i = 0; i < categories->len; i++) {
-        g_string_append_printf(text, "\n  %u: ", i);
-        rfs_put_json_text(text, ((const RfsCategory *)categories->pdata[i])->name);
-    }
-    return block_of(file, g_string_append(text, categories->len ? "\n" : " {}\n"), error);
-}
-
-const RfsEncoding rfs_encoding_yolo_data = {yolo_data};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "discovery/split_names.h"
 #include "tree/file.h"
 
 /* raw_records.c: from the index alone. */
@@ -32,10 +33,18 @@ extern const RfsEncoding rfs_encoding_joined_bare; /* with no header */
 extern const RfsEncoding rfs_encoding_json, rfs_encoding_image_metadata,
     rfs_encoding_audio_metadata;
 extern const RfsEncoding rfs_encoding_key_image_metadata; /* with the file's key as the image */
-RFS_MUST_USE bool rfs_put_record_json(RfsSpool *spool, const RfsItem *item, GError **error);
+RFS_MUST_USE bool rfs_render_json(const RfsItem *item, RfsSegments *out, GError **error);
 
 /* detection.c */
-extern const RfsEncoding rfs_encoding_coco, rfs_encoding_yolo_labels, rfs_encoding_yolo_data;
+extern const RfsEncoding rfs_encoding_coco, rfs_encoding_yolo_labels;
+
+/* boxed_images.c: the last is for a raw picture. */
+extern const RfsEncoding rfs_encoding_coco_image, rfs_encoding_yolo_image, rfs_encoding_yolo_pixels;
+
+/* yolo_splits.c: the file's value is the RfsSplitUse that a list is for. A collection has such a
+ * list if it has shards for that use and for another. */
+extern const RfsEncoding rfs_encoding_yolo_data, rfs_encoding_yolo_list;
+bool rfs_has_yolo_list(const RfsCollection *collection, RfsSplitUse use);
 
 /* webdataset.c: the raw one is for a collection with no schema. */
 extern const RfsEncoding rfs_encoding_tar, rfs_encoding_raw_tar;

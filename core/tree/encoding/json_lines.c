@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 #include "decode/narrowing.h"
-#include "format/json_string.h"
 #include "present/message_json.h"
 #include "schema/image_role.h"
-#include "tree/record_file.h"
+#include "syntax/json_string.h"
+#include "tree/file_names.h"
 #include "tree/saved_sizes.h"
 
 #define FILE_NAME_KEY "file_name"
@@ -60,6 +60,21 @@ static bool has_sequences(const RfsView *view)
     return view->kept ? view->kept->has_sequences : view->collection->schema->has_sequences;
 }
 
+/* Arrow refuses a column whose values differ in their JSON type. */
+static void put_in_one_type(RfsSpool *spool, const RfsKey *key, const RfsExample *example,
+                            const RfsFeature *feature, RfsJsonStyle style)
+{
+    bool names_kind = rfs_key_mixes_kinds(key) && feature->kind;
+
+    style.hides_text = rfs_key_may_mix_text(key);
+    style.hides_binary = key->stats.is_string && !key->is_raw;
+    if (names_kind)
+        g_string_append_printf(spool->text, "{\"%s\":", rfs_kind_name(feature->kind));
+    rfs_put_json_feature(spool, example, feature, style);
+    if (names_kind)
+        rfs_put_text(spool->text, "}");
+}
+
 static void put_features(RfsSpool *spool, const RfsView *view, const RfsExample *example,
                          bool are_sequences, Metadata *metadata)
 {
@@ -83,7 +98,10 @@ static void put_features(RfsSpool *spool, const RfsView *view, const RfsExample 
                               schema->nan_as_null || metadata->column};
         begin_member(out, feature->key,
                      metadata->column && is_reserved(feature->key, metadata->column, is_outermost));
-        rfs_put_json_feature(spool, example, feature, style);
+        if (metadata->column && key)
+            put_in_one_type(spool, key, example, feature, style);
+        else
+            rfs_put_json_feature(spool, example, feature, style);
     }
 }
 
@@ -109,13 +127,13 @@ static bool is_raw(const void *schema, RfsBytes text)
     return key && key->is_raw;
 }
 
-bool rfs_put_record_json(RfsSpool *spool, const RfsItem *item, GError **error)
+bool rfs_render_json(const RfsItem *item, RfsSegments *out, GError **error)
 {
     const RfsSchema *schema = item->file->view->collection->schema;
     const RfsExample *example = item->example;
 
     if (!schema->decoder->message) {
-        put_line(spool, item->file->view, example, &(Metadata){0});
+        put_line(&out->spool, item->file->view, example, &(Metadata){0});
         return true;
     }
     if (example->looks != RFS_LOOKS_RIGHT) {
@@ -126,21 +144,16 @@ bool rfs_put_record_json(RfsSpool *spool, const RfsItem *item, GError **error)
         RfsFeatureFilter filter = rfs_key_set_filter(item->file->view->kept);
         rfs_prune_message(example, &filter);
     }
-    rfs_put_message_json(spool, example, &(RfsMessageStyle){schema->nan_as_null, is_raw, schema});
-    rfs_put_text(spool->text, "\n");
+    rfs_put_message_json(&out->spool, example,
+                         &(RfsMessageStyle){schema->nan_as_null, is_raw, schema});
+    rfs_put_text(out->text, "\n");
     return true;
 }
 
-static bool render_json(const RfsItem *item, RfsSegments *out, GError **error)
-{
-    return rfs_put_record_json(&out->spool, item, error);
-}
-
-const RfsEncoding rfs_encoding_json = {.measure = rfs_sizes_measure,
-                                       .column = rfs_sizes_column,
-                                       .saved_sizes = {"json", .version = 1},
-                                       .render = render_json,
-                                       .parses = true};
+const RfsEncoding rfs_encoding_json = {.saved_sizes = {"json", .version = 1},
+                                       .render = rfs_render_json,
+                                       .parses = true,
+                                       .is_table = true};
 
 static void put_metadata(const RfsItem *item, const char *column, const RfsKey *key,
                          const RfsPresenter *presenter, RfsSegments *out)
@@ -175,21 +188,18 @@ static bool render_audio_metadata(const RfsItem *item, RfsSegments *out, GError 
 }
 
 const RfsEncoding rfs_encoding_image_metadata = {.measure = rfs_sizes_measure_with_name,
-                                                 .column = rfs_sizes_column,
                                                  .saved_sizes = {"image-metadata", .version = 2},
                                                  .render = render_image_metadata,
                                                  .parses = true};
 
 const RfsEncoding rfs_encoding_key_image_metadata = {
     .measure = rfs_sizes_measure_with_name,
-    .column = rfs_sizes_column,
     .saved_sizes = {"key-image-metadata", .version = 1, .shows_meaning = true, .is_per_key = true},
     .render = render_key_image_metadata,
     .parses = true};
 
 const RfsEncoding rfs_encoding_audio_metadata = {
     .measure = rfs_sizes_measure_with_name,
-    .column = rfs_sizes_column,
     .saved_sizes = {"audio-metadata", .version = 1, .shows_meaning = true},
     .render = render_audio_metadata,
     .parses = true};

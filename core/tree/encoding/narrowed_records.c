@@ -20,15 +20,15 @@ typedef struct {
     uint32_t crc;
 } Writing;
 
-static void put_piece(void *data, RfsBytes piece, bool is_old)
+static void put_portion(void *data, RfsBytes portion, bool is_old)
 {
     Writing *writing = data;
-    bool is_spliced = is_old && piece.size >= MIN_SPLICE;
+    bool is_spliced = is_old && portion.size >= MIN_SPLICE;
 
     if (is_spliced)
-        rfs_segments_splice_payload(writing->out, writing->example->payload, piece);
-    while (piece.size && (!is_spliced || writing->needs_crc)) {
-        RfsBytes readable = rfs_pager_take(is_old ? writing->example->pager : NULL, &piece);
+        rfs_segments_splice_payload(writing->out, writing->example->payload, portion);
+    while (portion.size && (!is_spliced || writing->needs_crc)) {
+        RfsBytes readable = rfs_pager_take(is_old ? writing->example->pager : NULL, &portion);
         if (writing->needs_crc)
             writing->crc = rfs_crc(writing->crc, readable);
         if (!is_spliced)
@@ -41,7 +41,7 @@ static uint64_t narrow(const RfsItem *item, Writing *writing)
 {
     RfsFeatureFilter filter = rfs_key_set_filter(item->file->view->kept);
     return item->record.shard->decoder->narrow(item->example, &filter,
-                                               &(RfsPayloadSink){put_piece, writing});
+                                               &(RfsPayloadSink){put_portion, writing});
 }
 
 static bool render_payload(const RfsItem *item, RfsSegments *out, GError **error)
@@ -53,11 +53,7 @@ static bool render_payload(const RfsItem *item, RfsSegments *out, GError **error
 }
 
 const RfsEncoding rfs_encoding_narrowed_payload = {
-    .measure = rfs_sizes_measure,
-    .column = rfs_sizes_column,
-    .saved_sizes = {"narrowed-payload", .version = 1},
-    .render = render_payload,
-    .parses = true};
+    .saved_sizes = {"narrowed-payload", .version = 1}, .render = render_payload, .parses = true};
 
 static RfsColumn *payload_sizes(const RfsFile *file)
 {

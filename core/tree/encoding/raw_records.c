@@ -38,7 +38,8 @@ static bool render_frame(const RfsItem *item, RfsSegments *out, GError **error)
     return true;
 }
 
-const RfsEncoding rfs_encoding_frames = {.measure = measure_frame, .render = render_frame};
+const RfsEncoding rfs_encoding_frames = {
+    .measure = measure_frame, .render = render_frame, .is_as_stored = true};
 
 static bool weigh_frame(const RfsItem *item, uint64_t *weight, GError **error)
 {
@@ -60,11 +61,11 @@ const RfsEncoding rfs_encoding_idx = {
 
 static RfsBlock *origin_head(const RfsFile *file, GError **error)
 {
-    const char *head = file->view->collection->parent
+    const char *head = rfs_collection_is_cut(file->view->collection)
                            ? "position\tnumber\tshard\trecord\toffset\tstep\n"
                            : "position\tnumber\tshard\trecord\toffset\n";
 
-    return rfs_block_new_copy(rfs_view_cache(file->view), rfs_bytes_of_text(head), error);
+    return rfs_head_new(file, rfs_bytes_of_text(head), error);
 }
 
 static bool render_origin(const RfsItem *item, RfsSegments *out, GError **error)
@@ -84,7 +85,7 @@ static bool render_origin(const RfsItem *item, RfsSegments *out, GError **error)
     rfs_put_decimal(out->text, record.number, 0);
     rfs_put_text(out->text, "\t");
     rfs_put_decimal(out->text, record.offset, 0);
-    if (item->record.shard->parent)
+    if (rfs_shard_is_cut(item->record.shard))
         rfs_put_decimal(g_string_append_c(out->text, '\t'), step, 0);
     rfs_put_text(out->text, "\n");
     return true;

@@ -16,7 +16,7 @@ static size_t copy_from(RfsBytes source, uint64_t offset, uint8_t *target, size_
     return size;
 }
 
-/* It stops at the end of one of the footer's three pieces. */
+/* It stops at the end of one of the footer's three parts. */
 static size_t copy_footer(const RfsParquetPlan *plan, uint64_t offset, uint8_t *target, size_t size)
 {
     size_t start = plan->class_names_at, end = start + plan->class_names.size;
@@ -31,7 +31,7 @@ static RfsBlock *make_plan(void *data, GError **error)
 {
     const RfsFile *file = data;
     return rfs_parquet_plan_new(file->view, (RfsRange){file->first, file->end},
-                                rfs_sizes_column(file), error);
+                                rfs_file_column(file), error);
 }
 
 static RfsBlock *plan_of(const RfsFile *file, GError **error)
@@ -88,7 +88,8 @@ static bool read_rows(const RfsFile *file, const RfsRowGroup *group, uint64_t of
     static const RfsEncoding encoding = {.measure = measure_row,
                                          .uniform_size = lone_row_size,
                                          .render = render_row,
-                                         .parses = true};
+                                         .parses = true,
+                                         .is_table = true};
     const uint64_t *positions = group->plan->positions + group->index;
     Rows rows = {{file->tree, &encoding, file->view, positions[0], positions[1],
                   .owner = file->owner, .entry = file->entry},
@@ -175,6 +176,7 @@ static bool read_parquet(const RfsFile *file, uint64_t client, uint64_t offset, 
 const RfsEncoding rfs_encoding_parquet = {
     .saved_sizes = {"parquet", .version = 1, .put_recipe = rfs_put_outline_recipe,
                     .put_cell = rfs_put_outline},
+    .is_table = true,
     .ops = &(const RfsFileOps){measure_parquet, read_parquet},
     .unit_size = RFS_ROW_GROUP_BYTES,
 };

@@ -88,7 +88,7 @@ static RfsBlock *array_head(const RfsFile *file, uint64_t rows, const RfsForm *r
 
     rfs_put_npy_header(head, &rows, row);
     rfs_put(head, first);
-    return rfs_block_new_copy(rfs_view_cache(file->view), rfs_bytes_of_string(head), error);
+    return rfs_head_new(file, rfs_bytes_of_string(head), error);
 }
 
 static bool put_elements(const RfsFile *file, const RfsTensor *tensor, RfsSegments *out,

@@ -22,13 +22,16 @@ static const char readme[] =
     "  range-A..B  pick-3,17,5..9  records by position; range-90pct.. is the last tenth\n"
     "  shuffle-SEED                a shuffle that is the same on every machine\n"
     "  part-R-of-N[-drop|-pad]     the share of rank R among N\n"
+    "  rest-of-N-after-D           what is left when each of N ranks has done D records\n"
     "  repeat-N                    all records N times\n"
     "  split-NAME  shard-I         the records of a split or a shard; also shard-A..B\n"
     "  group-K[-seed-S]            K shards at a time; with a seed, a cheap shuffle\n"
+    "  group-K-of-B-seed-S         the same with blocks of B records, for shards of any size\n"
     "  steps                       each step of each episode\n"
     "  window-N[-shift-S][-pad]    each run of N steps\n"
     "  where-KEY-OP-VALUE          a filter; OP is eq, ne, lt, le, gt, ge, prefix or contains\n"
     "  where-KEY-in-SET            a filter by the values of --set SET=FILE; also -notin-\n"
+    "  hash-KEY-..90pct            a cut by a hash of the value, which holds when data is added\n"
     "  has-KEY  lacks-KEY          the records with or without a feature\n"
     "  by-KEY/VALUE                the records with a value; by-KEY/ lists the values\n"
     "  unique-KEY                  the first record with each value\n"
@@ -43,21 +46,15 @@ static const char readme[] =
     "  count  info.json  summary.json  origin.tsv  index.html  page-2.html\n"
     "  records/42  json/42.json  features/KEY/  batches/3.tfrecord\n"
     "  all.tfrecord  all.idx  all.jsonl  all.tar  all.csv  all.parquet\n"
-    "  batch-N[-drop][-idx|-jsonl|-tar|-csv|-parquet]/\n"
+    "  batch-N[-drop][-idx|-jsonl|-tar|-csv|-parquet]/  tfds/  tfds-N/\n"
     "  images/  images-KEY/  captioned/  classes/  coco/  yolo/  audio/\n"
     "  arrays/KEY.npy  tensors/KEY/{42.npy,all.npy,joined.npy,joined.bin,offsets.npy}\n"
     "\n"
     "If a path is refused or a read fails, `cat log` here says why. More: man 7 recordfs-paths\n";
 
-static RfsBlock *block_of(const RfsFile *file, GString *text, GError **error)
-{
-    g_autoptr(GString) owned = text;
-    return rfs_block_new_copy(rfs_view_cache(file->view), rfs_bytes_of_string(owned), error);
-}
-
 static RfsBlock *readme_head(const RfsFile *file, GError **error)
 {
-    return block_of(file, g_string_new(readme), error);
+    return rfs_head_new(file, rfs_bytes_of_text(readme), error);
 }
 
 static RfsBlock *count_between(const RfsFile *file, const char *before, const char *after,
@@ -67,9 +64,9 @@ static RfsBlock *count_between(const RfsFile *file, const char *before, const ch
 
     if (!rfs_view_count(file->view, &count, error))
         return NULL;
-    GString *text = g_string_new(before);
+    g_autoptr(GString) text = g_string_new(before);
     g_string_append_printf(text, "%" PRIu64 "%s", count, after);
-    return block_of(file, text, error);
+    return rfs_head_new(file, rfs_bytes_of_string(text), error);
 }
 
 static RfsBlock *count_head(const RfsFile *file, GError **error)
@@ -85,10 +82,10 @@ static RfsBlock *view_info_head(const RfsFile *file, GError **error)
 static RfsBlock *render_root_info(void *data, GError **error)
 {
     const RfsFile *file = data;
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
 
     rfs_put_info(text, file->view->collection);
-    return block_of(file, text, error);
+    return rfs_head_new(file, rfs_bytes_of_string(text), error);
 }
 
 static RfsBlock *root_info_head(const RfsFile *file, GError **error)
@@ -101,10 +98,10 @@ static RfsBlock *root_info_head(const RfsFile *file, GError **error)
 
 static RfsBlock *stats_head(const RfsFile *file, GError **error)
 {
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
 
     rfs_put_counters(text, file->view->collection->context);
-    return block_of(file, text, error);
+    return rfs_head_new(file, rfs_bytes_of_string(text), error);
 }
 
 static RfsBlock *log_head(const RfsFile *file, GError **error)
@@ -113,7 +110,7 @@ static RfsBlock *log_head(const RfsFile *file, GError **error)
 
     if (!rfs_put_log(text, file->view->collection->context->options.log, file->value))
         return rfs_fail_null(error, RFS_ERROR_IO, "the log has moved on since it was opened");
-    return block_of(file, g_steal_pointer(&text), error);
+    return rfs_head_new(file, rfs_bytes_of_string(text), error);
 }
 
 const RfsEncoding rfs_encoding_readme = {.head = readme_head};

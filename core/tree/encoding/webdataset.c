@@ -1,7 +1,8 @@
 /* Records as the samples of a WebDataset shard. */
 #include "tree/encoding/encodings.h"
 
-#include "format/ustar.h"
+#include "schema/preview.h"
+#include "syntax/ustar.h"
 #include "tree/file_names.h"
 #include "tree/saved_sizes.h"
 
@@ -13,16 +14,6 @@ static GString *sample_name(const RfsItem *item)
     return name;
 }
 
-static void add_text(const RfsItem *item, RfsSegments *out, const char *extension,
-                     const GString *text)
-{
-    g_autoptr(GString) name = sample_name(item);
-
-    rfs_put_tar_header(out->text, g_string_append(name, extension)->str, text->len);
-    rfs_put(out->text, rfs_bytes_of_string(text));
-    rfs_put_tar_padding(out->text, text->len);
-}
-
 /* The header comes first but needs the size, so it is filled in after. */
 static bool add_json(const RfsItem *item, RfsSegments *out, GError **error)
 {
@@ -30,7 +21,7 @@ static bool add_json(const RfsItem *item, RfsSegments *out, GError **error)
     uint64_t start = rfs_spool_size(&out->spool);
 
     memset(rfs_extend(out->text, RFS_TAR_BLOCK), 0, RFS_TAR_BLOCK);
-    if (!rfs_put_record_json(&out->spool, item, error))
+    if (!rfs_render_json(item, out, error))
         return false;
 
     uint64_t size = rfs_spool_size(&out->spool) - start - RFS_TAR_BLOCK;
@@ -50,8 +41,7 @@ static bool add_picture(const RfsItem *item, RfsSegments *out, const RfsSchema *
     RfsTensor tensor;
     uint64_t size;
 
-    if (rfs_tensor_fit(&tensor, &schema->image->typing->type, item->example,
-                       rfs_key_feature(schema->image, item->example), NULL) != RFS_FIT_OK ||
+    if (!rfs_key_tensor(schema->image, item->example, &tensor) ||
         !picture->measure(picture, &tensor.form, &size, NULL))
         return true;
     rfs_put_extension(name, picture->media);
@@ -85,14 +75,14 @@ static void add_values(const RfsItem *item, RfsSegments *out, const RfsKey *key,
             g_string_append_printf(name, ".%s", key->member_name);
         if (key->stats.max_bytes_count > 1)
             rfs_put_decimal(g_string_append_c(name, '-'), index,
-                            rfs_value_width(key->stats.max_bytes_count));
+                            rfs_value_width(key, rfs_key_feature(key, item->example)->count));
         rfs_put_extension(name, rfs_key_media(key, rfs_media_of(values.pager, value.bytes)));
         add_range(item, out, name->str, (uint64_t)(value.bytes.data - item->example->payload.data),
                   value.bytes.size);
     }
 }
 
-/* WebDataset reads .cls as an integer, so a text label gives its class id. */
+/* WebDataset reads .cls as an integer, so a text or a one-hot label gives its class id. */
 static void add_class(const RfsItem *item, RfsSegments *out, const RfsCollection *collection)
 {
     RfsValues values = rfs_key_values(collection->schema->label, item->example);
@@ -101,12 +91,18 @@ static void add_class(const RfsItem *item, RfsSegments *out, const RfsCollection
     g_autoptr(GString) text = g_string_new(NULL);
     RfsValue value;
 
-    if (values.kind == RFS_KIND_INT64 && rfs_values_next(&values, &value))
+    if (values.kind == RFS_KIND_INT64 && !collection->schema->label->is_one_hot &&
+        rfs_values_next(&values, &value))
         rfs_put_signed(text, value.integer);
     else if (class)
         rfs_put_signed(text, class - classes->all);
-    if (text->len)
-        add_text(item, out, ".cls", text);
+    else
+        return;
+
+    g_autoptr(GString) name = g_string_append(sample_name(item), ".cls");
+    rfs_put_tar_header(out->text, name->str, text->len);
+    rfs_put(out->text, rfs_bytes_of_string(text));
+    rfs_put_tar_padding(out->text, text->len);
 }
 
 static bool find_text(const RfsItem *item, const RfsKey *key, RfsValue *value)
@@ -184,7 +180,6 @@ static bool measure_raw(const RfsItem *item, uint64_t *size, GError **error)
 
 const RfsEncoding rfs_encoding_tar = {.tail_size = 2 * RFS_TAR_BLOCK,
                                       .measure = measure_sample,
-                                      .column = rfs_sizes_column,
                                       .saved_sizes = {"tar", .version = 1},
                                       .render = render_sample,
                                       .parses = true};

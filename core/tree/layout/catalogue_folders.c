@@ -13,15 +13,26 @@ static const RfsSchema *schema_of(const RfsFolder *folder)
     return folder->view->collection->schema;
 }
 
-static bool list_features(RfsFolder *folder, const RfsListing *listing, GError **error)
+typedef bool (*Qualifies)(const RfsView *view, const RfsKey *key);
+
+/* Each key that qualifies is a file with `extension`, or a folder if that is NULL. */
+static bool list_keys(const RfsFolder *folder, const RfsListing *listing, Qualifies qualifies,
+                      const char *extension)
 {
     const RfsSchema *schema = schema_of(folder);
 
-    for (uint64_t i = listing->from; i < schema->key_count; i++)
-        if (rfs_view_shows(folder->view, &schema->keys[i]) &&
-            !listing->emit(listing->data, i, schema->keys[i].name, true))
+    for (uint64_t i = listing->from; i < schema->key_count; i++) {
+        g_autofree char *name = g_strconcat(schema->keys[i].name, extension, NULL);
+        if (qualifies(folder->view, &schema->keys[i]) &&
+            !listing->emit(listing->data, i, name, !extension))
             break;
+    }
     return true;
+}
+
+static bool list_features(RfsFolder *folder, const RfsListing *listing, GError **error)
+{
+    return list_keys(folder, listing, rfs_view_shows, NULL);
 }
 
 static bool find_feature(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
@@ -46,7 +57,7 @@ static bool is_tensor(const RfsView *view, const RfsKey *key)
     return key->typing && rfs_view_shows(view, key);
 }
 
-static bool has_any(const RfsView *view, bool (*qualifies)(const RfsView *, const RfsKey *))
+static bool has_any(const RfsView *view, Qualifies qualifies)
 {
     const RfsSchema *schema = view->collection->schema;
 
@@ -63,13 +74,7 @@ bool rfs_has_tensors(const RfsView *view)
 
 static bool list_tensors(RfsFolder *folder, const RfsListing *listing, GError **error)
 {
-    const RfsSchema *schema = schema_of(folder);
-
-    for (uint64_t i = listing->from; i < schema->key_count; i++)
-        if (is_tensor(folder->view, &schema->keys[i]) &&
-            !listing->emit(listing->data, i, schema->keys[i].name, true))
-            break;
-    return true;
+    return list_keys(folder, listing, is_tensor, NULL);
 }
 
 static bool find_tensors(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
@@ -101,33 +106,30 @@ RfsFolder *rfs_tensors_folder_new(RfsTree *tree, RfsView *view)
     return rfs_folder_new(tree, view, &layout, sizeof(RfsFolder));
 }
 
-/* Every sound record must have the same number of values, of one numeric kind. */
+static bool is_known_array(const RfsView *view, const RfsKey *key)
+{
+    return rfs_view_shows(view, key) && rfs_known_array_length(view->collection, key);
+}
+
+/* A listing of a declared collection must read no shard, so it goes by what is declared. A key that
+ * cannot be looked at is listed, so that using it tells why. */
 static bool is_array(const RfsView *view, const RfsKey *key)
 {
-    const RfsCollection *collection = view->collection;
-    const RfsKeyStats *stats = &key->stats;
+    uint32_t length;
 
-    return rfs_view_shows(view, key) && rfs_key_kind(key) > RFS_KIND_BYTES &&
-           stats->min_count == stats->max_count && stats->max_count &&
-           stats->filled + collection->damaged_count >= collection->count;
+    if (view->collection->bounds || !rfs_view_shows(view, key))
+        return is_known_array(view, key);
+    return !rfs_find_array_length((RfsView *)view, key, &length, NULL) || length;
 }
 
 bool rfs_has_arrays(const RfsView *view)
 {
-    return has_any(view, is_array);
+    return has_any(view, is_known_array) || has_any(view, is_array);
 }
 
 static bool list_arrays(RfsFolder *folder, const RfsListing *listing, GError **error)
 {
-    const RfsSchema *schema = schema_of(folder);
-
-    for (uint64_t i = listing->from; i < schema->key_count; i++) {
-        g_autofree char *name = g_strconcat(schema->keys[i].name, ".npy", NULL);
-        if (is_array(folder->view, &schema->keys[i]) &&
-            !listing->emit(listing->data, i, name, false))
-            break;
-    }
-    return true;
+    return list_keys(folder, listing, is_array, ".npy");
 }
 
 static bool find_array(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
@@ -135,8 +137,11 @@ static bool find_array(RfsFolder *folder, const char *name, RfsFound *found, GEr
     g_autofree char *stem =
         g_str_has_suffix(name, ".npy") ? g_strndup(name, strlen(name) - 4) : NULL;
     const RfsKey *key = stem ? rfs_view_find_key(folder->view, stem, NULL) : NULL;
+    uint32_t length = 0;
 
-    if (!key || !is_array(folder->view, key))
+    if (key && !rfs_find_array_length(folder->view, key, &length, error))
+        return false;
+    if (!length)
         return rfs_fail(error, RFS_ERROR_PATH,
                         "expected KEY.npy for a numeric feature with one length in all records");
     found->number = (uint64_t)(key - schema_of(folder)->keys);
@@ -146,10 +151,13 @@ static bool find_array(RfsFolder *folder, const char *name, RfsFound *found, GEr
 static bool open_array(RfsFolder *folder, uint64_t number, RfsFile *file, GError **error)
 {
     RfsKey *key = &schema_of(folder)->keys[number];
+    uint32_t length;
 
+    if (!rfs_find_array_length(folder->view, key, &length, error))
+        return false;
     rfs_file_set_type(file, key, rfs_flat_type(rfs_key_kind(key)));
     file->encoding = &rfs_encoding_stacked;
-    file->form = (RfsForm){file->type->dtype, 1, {(int32_t)key->stats.max_count}};
+    file->form = (RfsForm){file->type->dtype, 1, {(int32_t)length}};
     return rfs_view_count(folder->view, &file->end, error);
 }
 

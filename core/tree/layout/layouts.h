@@ -33,7 +33,8 @@ typedef struct {
     const RfsPresenter *presenter; /* to have a file for each record's tensor instead */
     const RfsEncoding *text;       /* to have this in the place of each file, as .txt */
     const RfsWholeFile *whole_files;
-    RfsKey *caption; /* to have its text beside each file, as .txt */
+    const RfsEncoding *encoding; /* of each file, if it is not the usual one */
+    RfsKey *caption;             /* to have its text beside each file, as .txt */
 } RfsShowing;
 
 RfsFolder *rfs_values_folder_new(RfsTree *tree, RfsView *view, RfsShowing showing);

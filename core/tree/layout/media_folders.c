@@ -21,19 +21,6 @@ RfsFolder *rfs_images_folder_new(RfsTree *tree, RfsView *view)
     return new_for_images(tree, view, NULL, files);
 }
 
-/* --image would have given this warning at the start. */
-static bool warn_of_range(const RfsCollection *collection, const RfsKey *key, GError **error)
-{
-    RfsNotes notes;
-
-    rfs_notes_init(&notes);
-    bool ok = rfs_check_picture_range(collection, key, &notes, error);
-    for (unsigned i = 0; i < notes.warnings->len; i++)
-        g_message("warning: %s", (const char *)notes.warnings->pdata[i]);
-    rfs_notes_clear(&notes);
-    return ok;
-}
-
 RfsFolder *rfs_key_images_folder_new(RfsTree *tree, RfsView *view, const char *name, GError **error)
 {
     static const RfsWholeFile files[] = {{METADATA, &rfs_encoding_key_image_metadata, true}, {0}};
@@ -48,9 +35,14 @@ RfsFolder *rfs_key_images_folder_new(RfsTree *tree, RfsView *view, const char *n
                              "%s must hold one bytes value a record, or have a --type such as "
                              "uint8:H,W,3; features/%s/ has its values",
                              key->name, key->name);
-    if (!warn_of_range(view->collection, key, error))
+    if (!rfs_key_picture(key))
+        return rfs_values_folder_new(tree, view, (RfsShowing){key, NULL, NULL, files});
+
+    RfsPresenter picture = *rfs_key_picture(key);
+    if (!rfs_choose_shades(view->collection, key, &picture, error))
         return NULL;
-    return rfs_values_folder_new(tree, view, (RfsShowing){key, rfs_key_picture(key), NULL, files});
+    return rfs_values_folder_new(
+        tree, view, (RfsShowing){key, rfs_key_keep_picture(key, &picture), NULL, files});
 }
 
 RfsFolder *rfs_captioned_folder_new(RfsTree *tree, RfsView *view)
@@ -81,9 +73,25 @@ bool rfs_view_shows_boxes(const RfsView *view)
     return shows;
 }
 
-static RfsFolder *new_bare_images(RfsTree *tree, RfsView *view)
+/* Raw pixels have no marks to take out. */
+static RfsFolder *new_boxed_images(RfsTree *tree, RfsView *view, const RfsEncoding *of_file,
+                                   const RfsEncoding *of_pixels)
 {
-    return new_for_images(tree, view, NULL, NULL);
+    const RfsSchema *schema = view->collection->schema;
+
+    return rfs_values_folder_new(tree, view,
+                                 (RfsShowing){schema->image, schema->picture,
+                                              .encoding = schema->picture ? of_pixels : of_file});
+}
+
+static RfsFolder *new_coco_images(RfsTree *tree, RfsView *view)
+{
+    return new_boxed_images(tree, view, &rfs_encoding_coco_image, NULL);
+}
+
+static RfsFolder *new_yolo_images(RfsTree *tree, RfsView *view)
+{
+    return new_boxed_images(tree, view, &rfs_encoding_yolo_image, &rfs_encoding_yolo_pixels);
 }
 
 static RfsFolder *new_yolo_labels(RfsTree *tree, RfsView *view)
@@ -95,6 +103,7 @@ typedef struct {
     const char *name;
     RfsFolder *(*new_folder)(RfsTree *tree, RfsView *view);
     const RfsEncoding *encoding; /* for a file */
+    RfsSplitUse use;             /* for a list of YOLO's */
 } Entry;
 
 typedef struct {
@@ -103,12 +112,18 @@ typedef struct {
     size_t count;
 } Fixed;
 
+static bool exists(const RfsFolder *folder, const Entry *entry)
+{
+    return !entry->use || rfs_has_yolo_list(folder->view->collection, entry->use);
+}
+
 static bool list_fixed(RfsFolder *folder, const RfsListing *listing, GError **error)
 {
     const Fixed *fixed = (Fixed *)folder;
 
     for (uint64_t i = listing->from; i < fixed->count; i++)
-        if (!listing->emit(listing->data, i, fixed->entries[i].name, fixed->entries[i].new_folder))
+        if (exists(folder, &fixed->entries[i]) &&
+            !listing->emit(listing->data, i, fixed->entries[i].name, fixed->entries[i].new_folder))
             break;
     return true;
 }
@@ -120,6 +135,8 @@ static bool find_fixed(RfsFolder *folder, const char *name, RfsFound *found, GEr
 
     for (size_t i = 0; i < fixed->count; i++) {
         const Entry *entry = &fixed->entries[i];
+        if (!exists(folder, entry))
+            continue;
         g_string_append_printf(names, "%s%s", i ? ", " : "", entry->name);
         if (strcmp(name, entry->name) != 0)
             continue;
@@ -134,6 +151,7 @@ static bool find_fixed(RfsFolder *folder, const char *name, RfsFound *found, GEr
 static bool open_fixed(RfsFolder *folder, uint64_t number, RfsFile *file, GError **error)
 {
     file->encoding = ((Fixed *)folder)->entries[number].encoding;
+    file->value = ((Fixed *)folder)->entries[number].use;
     return !file->encoding->render || rfs_view_count(folder->view, &file->end, error);
 }
 
@@ -149,15 +167,20 @@ static RfsFolder *new_fixed(RfsTree *tree, RfsView *view, const Entry *entries, 
 
 RfsFolder *rfs_coco_folder_new(RfsTree *tree, RfsView *view)
 {
-    static const Entry entries[] = {{"images", new_bare_images},
+    static const Entry entries[] = {{"images", new_coco_images},
                                     {"annotations.json", NULL, &rfs_encoding_coco}};
     return new_fixed(tree, view, entries, G_N_ELEMENTS(entries));
 }
 
 RfsFolder *rfs_yolo_folder_new(RfsTree *tree, RfsView *view)
 {
-    static const Entry entries[] = {{"images", new_bare_images},
-                                    {"labels", new_yolo_labels},
-                                    {"data.yaml", NULL, &rfs_encoding_yolo_data}};
+    static const Entry entries[] = {
+        {"images", new_yolo_images},
+        {"labels", new_yolo_labels},
+        {"data.yaml", NULL, &rfs_encoding_yolo_data},
+        {"train.txt", NULL, &rfs_encoding_yolo_list, RFS_USE_TRAINING},
+        {"val.txt", NULL, &rfs_encoding_yolo_list, RFS_USE_VALIDATION},
+        {"test.txt", NULL, &rfs_encoding_yolo_list, RFS_USE_TESTING},
+    };
     return new_fixed(tree, view, entries, G_N_ELEMENTS(entries));
 }

@@ -96,7 +96,8 @@ static uint64_t batch_count(const RfsFolder *folder)
 RfsFolder *rfs_batches_folder_new(RfsTree *tree, RfsView *view, RfsBatching batching)
 {
     static const RfsLayout layout = {list_batches, find_batch, open_batch, batch_cost, batch_count};
-    Batches *batches = rfs_folder_new(tree, view, &layout, sizeof *batches);
+    g_autoptr(RfsView) batched = rfs_view_new_batched(view, batching.size);
+    Batches *batches = rfs_folder_new(tree, batched, &layout, sizeof *batches);
 
     batches->batching = batching;
     return &batches->folder;

@@ -12,6 +12,7 @@
 #define FIRST_WHOLE_FILE (RFS_NO_ENTRY - 8)
 #define NO_CLASS UINT32_MAX
 #define CAPTION_VALUE 1
+#define LIKELY_VALUES 100
 
 typedef struct {
     RfsFolder folder;
@@ -66,10 +67,15 @@ static void clear_visit(Visit *visit)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Visit, clear_visit)
 
+/* A key that is declared with no bound gets all the room that the numbers of entries leave. */
 static uint64_t values_per_record(const RfsFolder *folder)
 {
-    return showing_of(folder)->presenter ? 1
-                                         : MAX(showing_of(folder)->key->stats.max_bytes_count, 1);
+    uint64_t most =
+        showing_of(folder)->presenter ? 1 : showing_of(folder)->key->stats.max_bytes_count;
+
+    if (most == RFS_ANY_COUNT)
+        most = MIN(most, MAX(FIRST_WHOLE_FILE / MAX(folder->view->count, 1), 2));
+    return MAX(most, 1);
 }
 
 static uint64_t files_per_record(const RfsFolder *folder)
@@ -103,8 +109,8 @@ static bool begin_visit(Visit *visit, const RfsFolder *folder, GError **error)
 {
     const RfsCollection *collection = folder->view->collection;
     const RfsKey *key = showing_of(folder)->key;
-    bool has_no_gaps =
-        is_class(folder) || (key->stats.filled == collection->count && !collection->damaged_count);
+    bool has_no_gaps = is_class(folder) || (rfs_key_is_in_all(&key->stats, collection->count) &&
+                                            !collection->damaged_count);
 
     visit->folder = folder;
     visit->is_uniform =
@@ -145,6 +151,10 @@ static bool visit_values(Visit *visit, uint64_t position, uint64_t *file_count, 
     if (!rfs_column_feature(rfs_schema_column(schema, key), &visit->record, &visit->cursor,
                             &visit->cell, error))
         return false;
+    if (key->stats.max_bytes_count == RFS_ANY_COUNT &&
+        visit->cell.count > values_per_record(folder))
+        return rfs_fail(error, RFS_ERROR_LIMIT, "%s is past the limit of 2^40 values in a folder",
+                        key->name);
     *file_count = visit->cell.kind == RFS_KIND_BYTES
                       ? MIN(visit->cell.count, values_per_record(folder))
                       : visit->cell.count || visit->record.damage;
@@ -184,7 +194,7 @@ static bool visit_record(Visit *visit, uint64_t position, uint64_t *file_count, 
         *file_count = 0;
         return true;
     }
-    if (caption->stats.filled < collection->count &&
+    if (!rfs_key_is_in_all(&caption->stats, collection->count) &&
         (!rfs_walk_record(&visit->walk, position, &visit->record, error) ||
          !rfs_column_feature(rfs_schema_column(collection->schema, caption), &visit->record,
                              &visit->caption_cursor, &cell, error)))
@@ -200,7 +210,8 @@ static const char *name_of(Visit *visit, uint64_t value)
 
     rfs_put_decimal(name, visit->named_position, rfs_name_width(visit->naming->count));
     if (most > 1)
-        rfs_put_decimal(g_string_append_c(name, '-'), value, rfs_value_width(most));
+        rfs_put_decimal(g_string_append_c(name, '-'), value,
+                        rfs_value_width(showing_of(visit->folder)->key, visit->cell.count));
     rfs_put_extension(name, media_of(visit, value));
     return name->str;
 }
@@ -218,11 +229,12 @@ static bool list_whole_files(const RfsFolder *folder, const RfsListing *listing)
 
 static bool list_values(RfsFolder *folder, const RfsListing *listing, GError **error)
 {
-    uint64_t most = files_per_record(folder), value = listing->from % most, file_count;
     g_auto(Visit) visit = {0};
 
     if (!begin_visit(&visit, folder, error))
         return false;
+
+    uint64_t most = files_per_record(folder), value = listing->from % most, file_count;
     for (uint64_t row = listing->from / most; row < visit.positions.end - visit.positions.start;
          row++) {
         if (!visit_record(&visit, visit.positions.start + row, &file_count, error))
@@ -241,33 +253,68 @@ static bool open_whole_file(const RfsWholeFile *whole, RfsFile *file, GError **e
     return !whole->complete || whole->complete(file, error);
 }
 
-static bool find_numbered(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
-{
-    uint64_t most = values_per_record(folder), position, value = 0, file_count = 0;
-    g_auto(Visit) visit = {0};
+typedef struct {
+    uint64_t position; /* in the view that names the files */
+    uint64_t value;
+    const char *extension; /* with its dot */
+} FileName;
 
-    if (!rfs_eat_digits(&name, &position) ||
-        (most > 1 && !(rfs_eat(&name, "-") && rfs_eat_digits(&name, &value))))
-        return rfs_fail(error, RFS_ERROR_PATH, "expected POSITION%s.EXT", most > 1 ? "-VALUE" : "");
-    if (showing_of(folder)->caption && strcmp(name, ".txt") == 0)
-        value = CAPTION_VALUE;
-    if (!begin_visit(&visit, folder, error) ||
-        (is_class(folder) &&
-         !rfs_partition_find(folder->view, visit.positions, position, &position, error)))
+static bool parse_name(const RfsFolder *folder, const char *text, FileName *name, GError **error)
+{
+    bool has_value = values_per_record(folder) > 1;
+    bool is_parsed = rfs_eat_digits(&text, &name->position);
+
+    if (is_parsed && has_value)
+        is_parsed = rfs_eat(&text, "-") && rfs_eat_digits(&text, &name->value);
+    if (!is_parsed)
+        return rfs_fail(error, RFS_ERROR_PATH, "expected POSITION%s.EXT",
+                        has_value ? "-VALUE" : "");
+    if (showing_of(folder)->caption && strcmp(text, ".txt") == 0)
+        name->value = CAPTION_VALUE;
+    name->extension = text;
+    return true;
+}
+
+/* Fails unless the record at `position` has a file of that name. */
+static bool check_name(Visit *visit, uint64_t position, FileName name, GError **error)
+{
+    const RfsShowing *showing = showing_of(visit->folder);
+    uint64_t file_count;
+
+    visit->walk.end = position + 1;
+    if (!visit_record(visit, position, &file_count, error))
+        return false;
+    if (name.value >= file_count) {
+        bool lacks_only_caption = file_count && is_caption(visit->folder, name.value);
+        const RfsKey *lacking = lacks_only_caption ? showing->caption : showing->key;
+
+        return rfs_fail(error, RFS_ERROR_PATH, "that record has no such value of %s",
+                        lacking->name);
+    }
+
+    const char *expected = rfs_media_extension(media_of(visit, name.value));
+    if (*name.extension != '.' || strcmp(name.extension + 1, expected) != 0)
+        return rfs_fail(error, RFS_ERROR_PATH, "expected %s", name_of(visit, name.value));
+    return true;
+}
+
+static bool find_numbered(RfsFolder *folder, const char *text, RfsFound *found, GError **error)
+{
+    g_auto(Visit) visit = {0};
+    FileName name = {0, 0, ""};
+
+    if (!parse_name(folder, text, &name, error) || !begin_visit(&visit, folder, error))
+        return false;
+
+    uint64_t position = name.position;
+    if (is_class(folder) &&
+        !rfs_partition_find(folder->view, visit.positions, name.position, &position, error))
         return false;
     if (position >= visit.positions.end)
         return rfs_fail(error, RFS_ERROR_PATH, "no record of this folder has that position");
-
-    visit.walk.end = position + 1;
-    if (!visit_record(&visit, position, &file_count, error))
+    if (!check_name(&visit, position, name, error))
         return false;
-    if (value >= file_count)
-        return rfs_fail(error, RFS_ERROR_PATH, "that record has no such value of %s",
-                        file_count && is_caption(folder, value) ? showing_of(folder)->caption->name
-                                                                : showing_of(folder)->key->name);
-    if (!rfs_eat(&name, ".") || strcmp(name, rfs_media_extension(media_of(&visit, value))) != 0)
-        return rfs_fail(error, RFS_ERROR_PATH, "expected %s", name_of(&visit, value));
-    found->number = (position - visit.positions.start) * files_per_record(folder) + value;
+    found->number = (position - visit.positions.start) * files_per_record(folder) + name.value;
     return true;
 }
 
@@ -297,6 +344,8 @@ static const RfsEncoding *encoding_of(const RfsShowing *showing)
 {
     const RfsKey *key = showing->key;
 
+    if (showing->encoding)
+        return showing->encoding;
     if (showing->text || showing->presenter)
         return showing->text ? showing->text : &rfs_encoding_presented;
     return key->stats.max_count > RFS_CELL_VALUES && !rfs_key_has_kind(key, RFS_KIND_BYTES)
@@ -331,17 +380,23 @@ static bool open_value(RfsFolder *folder, uint64_t number, RfsFile *file, GError
     return true;
 }
 
+static uint64_t likely_files_per_record(const RfsFolder *folder)
+{
+    bool is_unbounded = showing_of(folder)->key->stats.max_bytes_count == RFS_ANY_COUNT;
+    return MIN(files_per_record(folder), is_unbounded ? LIKELY_VALUES : UINT64_MAX);
+}
+
 static uint64_t value_cost(const RfsFolder *folder)
 {
     return rfs_divide_up(rfs_collection_frame_size(folder->view->collection),
-                         files_per_record(folder));
+                         likely_files_per_record(folder));
 }
 
 static uint64_t value_count(const RfsFolder *folder)
 {
     RfsRange positions;
     return positions_of(folder, &positions, NULL)
-               ? (positions.end - positions.start) * files_per_record(folder)
+               ? (positions.end - positions.start) * likely_files_per_record(folder)
                : 0;
 }
 

@@ -2,15 +2,16 @@
 #include "tree/layout/layouts.h"
 
 #include "base/text.h"
-#include "collection/steps/events.h"
-#include "collection/steps/step_collection.h"
+#include "derived/events.h"
 #include "tree/encoding/encodings.h"
 #include "tree/page/page.h"
 #include "tree/suggestions.h"
+#include "tree/tfds/tfds_folder.h"
 #include "tree/tree.h"
 #include "view/grouping.h"
 #include "view/lookup.h"
 #include "view/operators.h"
+#include "view/selection.h"
 
 #define DEFAULT_BATCH 1024
 
@@ -171,7 +172,7 @@ static unsigned unmet_needs(const Row *row, const RfsFolder *folder)
     unsigned facts = (folder == folder->tree->root ? AT_ROOT : BELOW_ROOT) |
                      (collection->container->holds_messages ? MESSAGES : 0) |
                      (collection->schema ? feature_facts(folder->view, row->needs) : NO_FEATURES) |
-                     (rfs_view_is_group(folder->view) ? GROUPED : 0) |
+                     (rfs_view_has_groups(folder->view) ? GROUPED : 0) |
                      (folder->tree->view_names->len ? NAMED_VIEWS : 0);
 
     return row->needs & ~facts;
@@ -194,6 +195,11 @@ static char *split_entry(const RfsFolder *folder, uint64_t index)
                        g_array_index(folder->view->collection->splits, RfsSplit, index).name, NULL);
 }
 
+static bool check_damage(const RfsFolder *folder, const Row *row, GError **error)
+{
+    return !(row->needs & CLASSES) || rfs_view_check_choosable(folder->view, error);
+}
+
 static bool list_view(RfsFolder *folder, const RfsListing *listing, GError **error)
 {
     uint64_t number = listing->from;
@@ -201,6 +207,7 @@ static bool list_view(RfsFolder *folder, const RfsListing *listing, GError **err
     for (; number < ROW_COUNT; number++) {
         const Row *row = &rows[number];
         if ((listing->with_unlisted || is_listed(row)) && exists(row, folder) &&
+            check_damage(folder, row, NULL) &&
             !listing->emit(listing->data, number, name_of(row, folder), row->new_folder))
             return true;
     }
@@ -212,8 +219,10 @@ static bool list_view(RfsFolder *folder, const RfsListing *listing, GError **err
     return true;
 }
 
-static bool find_row(RfsFolder *folder, const Row *row, RfsFound *found)
+static bool find_row(RfsFolder *folder, const Row *row, RfsFound *found, GError **error)
 {
+    if (!check_damage(folder, row, error))
+        return false;
     found->number = (uint64_t)(row - rows);
     found->is_slow = rfs_encoding_has_records(row->encoding);
     found->folder = row->new_folder ? row->new_folder(folder->tree, folder->view) : NULL;
@@ -295,11 +304,11 @@ static bool fail_unknown(RfsFolder *folder, const char *name, GError **error)
     return rfs_fail_unknown_name(folder, name, error);
 }
 
-static bool find_entry(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
+static bool find_in_view(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
 {
     for (const Row *row = rows; row < rows + ROW_COUNT; row++)
         if (strcmp(name, name_of(row, folder)) == 0 && exists(row, folder))
-            return find_row(folder, row, found);
+            return find_row(folder, row, found, error);
     if (folder == folder->tree->root && strcmp(name, "stats.json") == 0) {
         found->number = FIRST_STATS + folder->tree->stats_lookups++;
         found->is_live = true;
@@ -317,23 +326,14 @@ static bool find_entry(RfsFolder *folder, const char *name, RfsFound *found, GEr
     }
     if (rfs_eat(&name, "images-"))
         return (found->folder = rfs_key_images_folder_new(folder->tree, folder->view, name, error));
+    if (rfs_eat(&name, "tfds"))
+        return (found->folder =
+                    rfs_tfds_folder_new(folder->tree, folder->view, name,
+                                        encoding_in(folder->view, &rfs_encoding_frames), error));
     if (rfs_eat(&name, "batch"))
         return find_batches(folder, name, found, error);
     return rfs_is_operator(name) ? find_operator(folder, name, found, error)
                                  : fail_unknown(folder, name, error);
-}
-
-/* Steps get their features from what they hold. So if there are none, that is why a name fails. */
-static bool find_in_view(RfsFolder *folder, const char *name, RfsFound *found, GError **error)
-{
-    const RfsCollection *collection = folder->view->collection;
-    g_autoptr(GError) cause = NULL;
-
-    if (find_entry(folder, name, found, &cause))
-        return true;
-    return collection->parent && !collection->count && cause->code == RFS_ERROR_PATH
-               ? rfs_fail_without_steps(collection, error)
-               : rfs_fail_with(error, &cause);
 }
 
 static bool open_in_view(RfsFolder *folder, uint64_t number, RfsFile *file, GError **error)

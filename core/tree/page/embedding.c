@@ -6,8 +6,8 @@
 /* So that one video does not take the room of all pictures. */
 #define MAX_EMBEDDED (4 * RFS_MIB)
 
-/* A multiple of three, so that the pieces need no padding. */
-#define PIECE (48 * RFS_KIB)
+/* A multiple of three, so that the portions need no padding. */
+#define PORTION (48 * RFS_KIB)
 
 bool rfs_page_can_embed(const RfsPage *page, uint64_t size)
 {
@@ -25,11 +25,11 @@ static void put_data_address(RfsPage *page, RfsMedia media, RfsPager *pager, Rfs
              : rfs_media_is_sound(media) ? "audio"
                                          : "video",
              subtype);
-    for (size_t at = 0; at < content.size; at += PIECE) {
-        RfsBytes piece = rfs_bytes(content.data + at, MIN(content.size - at, PIECE));
+    for (size_t at = 0; at < content.size; at += PORTION) {
+        RfsBytes portion = rfs_bytes(content.data + at, MIN(content.size - at, PORTION));
 
-        rfs_pager_need(pager, piece, piece.size);
-        g_autofree char *text = g_base64_encode(piece.data, piece.size);
+        rfs_pager_need(pager, portion, portion.size);
+        g_autofree char *text = g_base64_encode(portion.data, portion.size);
         rfs_put_text(page->out, text);
         rfs_spool_drain(page->spool);
     }
@@ -49,7 +49,8 @@ void rfs_html_file_address(RfsPage *page, const RfsMediaFile *file)
         rfs_html(page, "features/%s/", key->name);
     rfs_html_position(page, file->position);
     if (most > 1)
-        rfs_put_decimal(g_string_append_c(page->out, '-'), file->value, rfs_value_width(most));
+        rfs_put_decimal(g_string_append_c(page->out, '-'), file->value,
+                        rfs_value_width(key, file->value + 1));
     rfs_put_extension(page->out, file->media);
 }
 

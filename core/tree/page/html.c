@@ -1,7 +1,7 @@
 #include "tree/page/page.h"
 
-#include "format/safe_name.h"
 #include "schema/preview.h"
+#include "syntax/safe_name.h"
 #include "tree/file_names.h"
 
 #include <inttypes.h>
@@ -76,8 +76,15 @@ void rfs_html_class_link(RfsPage *page, const RfsKey *key, RfsKind kind, RfsByte
     g_autofree char *operand = rfs_replace(value->str, ",", "~2C"); /* which would make a list */
     g_autofree char *name = g_strdup_printf("where-%s-eq-%s", key->name, operand);
     g_autofree char *address = g_uri_escape_string(name, NULL, false);
-    if (is_whole && label.size && strlen(name) <= NAME_MAX)
-        rfs_html(page, " href=\"%s/index.html\"", address);
+    if (is_whole && label.size && !key->is_one_hot && strlen(name) <= NAME_MAX) {
+        unsigned levels_up;
+
+        g_free(rfs_page_chosen_value(page, key, &levels_up));
+        rfs_html(page, " href=\"");
+        while (levels_up--)
+            rfs_html(page, "../");
+        rfs_html(page, "%s/index.html\"", address);
+    }
     rfs_html(page, " style=\"--hue:%u\"", rfs_hue_of(id));
 }
 
@@ -94,6 +101,6 @@ void rfs_html_class_name(RfsPage *page, const RfsClass *class)
 
     uint64_t label = rfs_load64(class->label.data);
     const char *name = rfs_class_name(&classes->names, label);
-    rfs_html(page, name ? "<small>%" PRIu64 "</small> " : "%" PRIu64, label);
+    rfs_html(page, name ? "<small>%" PRId64 "</small> " : "%" PRId64, (int64_t)label);
     rfs_html_text(page, rfs_bytes_of_text(name ? name : ""));
 }

@@ -3,7 +3,6 @@
 #include "tree/page/page.h"
 
 #include "base/text.h"
-#include "collection/steps/step_collection.h"
 #include "discovery/path_hints.h"
 #include "tree/folder.h"
 
@@ -61,6 +60,56 @@ static const char *put_crumbs(RfsPage *page, const char *root, char **names)
     return last_operator;
 }
 
+char *rfs_page_chosen_value(const RfsPage *page, const RfsKey *key, unsigned *levels_up)
+{
+    g_auto(GStrv) names = g_strsplit(page->file->folder->path, "/", -1);
+    unsigned count = g_strv_length(names);
+    const char *alias = rfs_view_find_key(page->view, "label", NULL) == key ? "label" : key->name;
+
+    for (unsigned i = count; i-- > 0;) {
+        const char *rest = names[i];
+        bool is_by = rfs_eat(&rest, "by-");
+
+        *levels_up = count - i;
+        if (strcmp(names[i], "steps") == 0 || g_str_has_prefix(names[i], "window-"))
+            break;
+        if (!(is_by || rfs_eat(&rest, "where-")) ||
+            !(rfs_eat(&rest, key->name) || rfs_eat(&rest, alias)))
+            continue;
+        if (is_by ? !*rest && names[i + 1] : rfs_eat(&rest, "-eq-"))
+            return g_strdup(is_by ? names[i + 1] : rest);
+    }
+    *levels_up = 0;
+    return NULL;
+}
+
+/* The label that the path has chosen, if that is an integer. A text names itself there. */
+static bool find_chosen_label(const RfsPage *page, const RfsKey *key, int64_t *label)
+{
+    g_autofree char *text = rfs_key_kind(key) == RFS_KIND_INT64 && !key->is_one_hot
+                                ? rfs_page_chosen_value(page, key, &(unsigned){0})
+                                : NULL;
+    return text && g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, label, NULL);
+}
+
+static const char *chosen_class_name(const RfsPage *page)
+{
+    const RfsCollection *collection = page->view->collection;
+    const RfsBoxes *boxes = collection->boxes;
+    int64_t label;
+
+    if (collection->classes && find_chosen_label(page, page->schema->label, &label))
+        return rfs_class_name(&collection->classes->names, (uint64_t)label);
+    if (!boxes || !find_chosen_label(page, boxes->label, &label))
+        return NULL;
+    for (unsigned i = 0; i < boxes->categories->len; i++) {
+        const RfsCategory *category = boxes->categories->pdata[i];
+        if (category->label == label)
+            return category->name;
+    }
+    return NULL;
+}
+
 static void put_totals(RfsPage *page)
 {
     const RfsCollection *collection = page->view->collection;
@@ -97,8 +146,7 @@ static void put_view_links(RfsPage *page, const char *last_operator)
         rfs_html_count(page, split->count);
         rfs_html(page, "</small></a>");
     }
-    if (page->view->count && !collection->parent &&
-        rfs_has_step_keys(page->schema, page->view->kept))
+    if (page->view->count && page->has_episodes)
         rfs_html(page, "<a href=\"steps/index.html\">Steps</a>");
     if (rfs_eat(&last_operator, "shuffle-") && rfs_eat_number(&last_operator, &seed))
         rfs_html(page,
@@ -120,6 +168,11 @@ void rfs_html_heading(RfsPage *page)
     rfs_html_text(page, rfs_bytes_of_text(title));
     rfs_html(page, "</title>\n<header><div><h1>");
     const char *last_operator = put_crumbs(page, root, names);
+    const char *class_name = chosen_class_name(page);
+    if (class_name) {
+        rfs_html(page, " <i>&middot;</i> ");
+        rfs_html_text(page, rfs_bytes_of_text(class_name));
+    }
     rfs_html(page, "</h1>");
     put_totals(page);
     rfs_html(page, "</div>");

@@ -1,56 +1,75 @@
 /* The panels above the records: the features, and the classes or the labels of boxes. */
 #include "tree/page/page.h"
 
-#include "collection/steps/events.h"
+#include "derived/events.h"
 #include "schema/preview.h"
 #include "tree/layout/layouts.h"
 #include "view/walk.h"
 
 #define MAX_KEYS 200
 #define MAX_BARS 30
+#define UNFOLDED_ROWS 10
+#define UNFOLDED_TAGS 24
 
 /* Labels are counted from the index alone. A view is counted whole if it is small, and otherwise
  * by a sample. */
 #define MAX_COUNTED 100000
 #define SAMPLE_SIZE 2000
 
-static void put_left_out(RfsPage *page, uint64_t count)
-{
-    if (!count)
-        return;
-    rfs_html(page, "<p class=\"more\">and ");
-    rfs_html_count(page, count);
-    rfs_html(page, " more</p>");
-}
+/* A panel's list. What is past its first items is folded away. */
+typedef struct {
+    const char *opening, *closing;
+    uint64_t count, most, unfolded;
+    uint64_t shown;
+} List;
 
 /* Leaves the heading and its small print open. */
-static void begin_panel(RfsPage *page, const char *title, uint64_t count)
+static void begin_panel(RfsPage *page, const char *title, const List *list)
 {
     rfs_html(page, "<section class=\"panel\"><h2>%s <small>", title);
-    rfs_html_count(page, count);
+    rfs_html_count(page, list->count);
+}
+
+/* Returns false, having ended the panel, if the list takes no more. */
+static bool begin_item(RfsPage *page, List *list)
+{
+    if (!list->shown)
+        rfs_html(page, "</small></h2><div>%s\n", list->opening);
+    if (list->shown < MIN(list->count, list->most)) {
+        if (list->shown++ == list->unfolded) {
+            rfs_html(page, "%s<details><summary>", list->closing);
+            rfs_html_count(page, list->count - list->unfolded);
+            rfs_html(page, " more</summary>%s\n", list->opening);
+        }
+        return true;
+    }
+    rfs_html(page, "%s", list->closing);
+    if (list->shown < list->count) {
+        rfs_html(page, "<p class=\"more\">and ");
+        rfs_html_count(page, list->count - list->shown);
+        rfs_html(page, " more</p>");
+    }
+    rfs_html(page, "%s</div></section>\n", list->shown > list->unfolded ? "</details>" : "");
+    return false;
 }
 
 static void put_features(RfsPage *page)
 {
     const RfsSchema *schema = page->schema;
-    size_t count = 0, shown = 0;
+    List list = {"<dl class=\"features\">", "</dl>", 0, MAX_KEYS, UNFOLDED_ROWS};
 
     for (size_t i = 0; i < schema->key_count; i++)
-        count += rfs_view_shows(page->view, &schema->keys[i]);
-    begin_panel(page, "Features", count);
-    rfs_html(page, "</small></h2><div><dl class=\"features\">\n");
-    for (const RfsKey *key = schema->keys; shown < MIN(count, MAX_KEYS); key++) {
-        if (!rfs_view_shows(page->view, key))
-            continue;
+        list.count += rfs_view_shows(page->view, &schema->keys[i]);
+    begin_panel(page, "Features", &list);
+    for (const RfsKey *key = schema->keys; begin_item(page, &list); key++) {
         g_autoptr(GString) text = g_string_new(NULL);
-        rfs_put_key_description(text, schema, key, page->view->collection->count);
+
+        while (!rfs_view_shows(page->view, key))
+            key++;
+        rfs_put_key_description(text, schema, key, page->view->collection->count, false);
         rfs_html(page, "<dt>%s<dd>", key->name);
         rfs_html_text(page, rfs_bytes_of_string(text));
-        shown++;
     }
-    rfs_html(page, "</dl>");
-    put_left_out(page, count - shown);
-    rfs_html(page, "</div></section>\n");
 }
 
 typedef struct {
@@ -72,12 +91,38 @@ static uint64_t sampled_position(uint64_t count, uint64_t size, uint64_t index)
     return start + rfs_load64(rfs_digest(rfs_bytes(&index, sizeof index)).bytes) % (end - start);
 }
 
+/* The page of a declared collection needs no shards but those of the view's first records. This
+ * counts the positions before the first that is in another. */
+static bool count_front(RfsView *view, uint64_t *count, GError **error)
+{
+    g_autoptr(GHashTable) shards = g_hash_table_new(NULL, NULL);
+    g_auto(RfsWalk) walk = rfs_walk(view, MIN(view->count, MAX_COUNTED));
+    uint64_t number;
+
+    for (*count = 0; *count < walk.end; ++*count) {
+        if (!rfs_walk_number(&walk, *count, &number, error))
+            return false;
+
+        RfsShard *shard = rfs_collection_shard_of(view->collection, number);
+        if (*count < RFS_PAGE_RECORDS)
+            g_hash_table_add(shards, shard);
+        else if (!g_hash_table_contains(shards, shard))
+            break;
+    }
+    return true;
+}
+
 static bool count_labels(const RfsPage *page, Chart *chart, GError **error)
 {
     const RfsCollection *collection = page->view->collection;
     RfsColumn *column = rfs_schema_column(page->schema, page->schema->label);
     uint64_t count = page->view->count;
-    bool is_local = rfs_view_is_whole(page->view) || collection->count <= MAX_COUNTED;
+    bool is_local =
+        rfs_view_is_whole(page->view) || collection->count <= MAX_COUNTED || collection->bounds;
+
+    if (collection->bounds && !count_front(page->view, &count, error))
+        return false;
+
     g_auto(RfsWalk) walk = rfs_walk(page->view, count);
     g_auto(RfsColumnCursor) cursor = {0};
 
@@ -132,7 +177,8 @@ static void put_bar(RfsPage *page, const Chart *chart, Bar bar, uint64_t most)
 /* Many classes are sorted by size, and a few keep their order. */
 static bool put_classes(RfsPage *page, GError **error)
 {
-    size_t count = page->view->collection->classes->count, shown = 0;
+    size_t count = page->view->collection->classes->count;
+    List list = {"<div class=\"bars\">", "</div>", count, MAX_BARS, UNFOLDED_ROWS};
     g_autofree Bar *bars = g_new0(Bar, count);
     Chart chart = {bars};
     uint64_t most = 1;
@@ -145,27 +191,22 @@ static bool put_classes(RfsPage *page, GError **error)
     }
     if (count > MAX_BARS && !chart.is_unknown)
         qsort(bars, count, sizeof *bars, compare_bars);
-    begin_panel(page, "Classes", count);
+    begin_panel(page, "Classes", &list);
     if (chart.seen < page->view->count && !chart.is_unknown) {
         rfs_html(page, " &middot; shares estimated from ");
         rfs_html_quantity(page, chart.seen, "record");
     }
-    rfs_html(page, "</small></h2><div><div class=\"bars\">\n");
-    for (; shown < MIN(count, MAX_BARS); shown++)
-        put_bar(page, &chart, bars[shown], most);
-    rfs_html(page, "</div>");
-    put_left_out(page, count - shown);
-    rfs_html(page, "</div></section>\n");
+    for (const Bar *bar = bars; begin_item(page, &list); bar++)
+        put_bar(page, &chart, *bar, most);
     return true;
 }
 
 static void put_box_labels(RfsPage *page, const RfsBoxes *boxes)
 {
-    unsigned count = boxes->categories->len;
+    List list = {"<p class=\"tags\">", "</p>", boxes->categories->len, MAX_KEYS, UNFOLDED_TAGS};
 
-    begin_panel(page, "Labels of boxes", count);
-    rfs_html(page, "</small></h2><div><p class=\"tags\">\n");
-    for (unsigned i = 0; i < MIN(count, MAX_KEYS); i++) {
+    begin_panel(page, "Labels of boxes", &list);
+    for (unsigned i = 0; begin_item(page, &list); i++) {
         const RfsCategory *category = boxes->categories->pdata[i];
         rfs_html(page, "<a class=\"tag\"");
         rfs_html_class_link(page, boxes->label, RFS_KIND_INT64,
@@ -174,9 +215,6 @@ static void put_box_labels(RfsPage *page, const RfsBoxes *boxes)
         rfs_html_text(page, rfs_bytes_of_text(category->name));
         rfs_html(page, "</a>\n");
     }
-    rfs_html(page, "</p>");
-    put_left_out(page, count - MIN(count, MAX_KEYS));
-    rfs_html(page, "</div></section>\n");
 }
 
 bool rfs_html_overview(RfsPage *page, GError **error)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "schema/preview.h"
+#include "schema/step_keys.h"
 #include "tree/encoding/encodings.h"
 #include "tree/rendering.h"
 #include "view/walk.h"
@@ -100,33 +101,42 @@ static bool put_records(RfsPage *page, GError **error)
     return rfs_records_check(&records, error);
 }
 
+static bool put_paged_records(RfsPage *page, GError **error)
+{
+    rfs_html_pager(page);
+    if (!put_records(page, error))
+        return false;
+    if (page->file->end > RFS_PAGE_RECORDS)
+        rfs_html_pager(page);
+    return true;
+}
+
 static bool render(void *data, RfsSegments *out, GError **error)
 {
     const RfsFile *file = data;
+    const RfsCollection *collection = file->view->collection;
     uint64_t first = file->value * RFS_PAGE_RECORDS;
     g_autoptr(GString) payload = g_string_new(NULL);
     RfsPage page = {
         .file = file,
         .view = file->view,
-        .schema = file->view->collection->schema,
+        .schema = collection->schema,
         .positions = {first, MIN(first + RFS_PAGE_RECORDS, file->end)},
         .spool = &out->spool,
         .out = out->text,
         .embed_budget = EMBED_BUDGET,
         .element_budget = ELEMENT_BUDGET,
+        .has_episodes = !rfs_collection_is_cut(collection) && !collection->boxes &&
+                        rfs_has_step_keys(collection->schema, file->view->kept),
         .payload = payload,
     };
 
     rfs_html(&page, "%s<style>%s</style>\n", opening, rfs_page_style);
     rfs_html_heading(&page);
     rfs_html(&page, "<main>\n");
-    if (!rfs_html_overview(&page, error))
+    if (!rfs_html_curves(&page, error) || !rfs_html_overview(&page, error) ||
+        (!rfs_page_has_only_curves(&page) && !put_paged_records(&page, error)))
         return false;
-    rfs_html_pager(&page);
-    if (!put_records(&page, error))
-        return false;
-    if (file->end > RFS_PAGE_RECORDS)
-        rfs_html_pager(&page);
     rfs_html(&page, "</main>\n");
     if (page.has_masks)
         rfs_html_mask_filter(&page);

@@ -3,7 +3,8 @@
  * A page is listed, so `ls -l` renders it to learn its size. Its cost is therefore bounded whatever
  * the data: it reads only the records that it shows, and has budgets for their bytes, for the
  * elements that it looks at, and for what it embeds. It is rendered whole and kept in the cache.
- * The budgets are constants, so that it comes out the same if it has to be rendered again. */
+ * The budgets are constants, so that it comes out the same if it has to be rendered again. Only
+ * the curves of a log need indexes of all its values, which are built once and saved. */
 #pragma once
 
 #include "tree/file.h"
@@ -21,6 +22,7 @@ typedef struct {
     uint64_t embed_budget, element_budget; /* what is left of each */
     double stage_shape; /* width over height of the space for each card's picture; 0 at first */
     bool has_masks;
+    bool has_episodes; /* each record has steps of its own */
 
     GString *payload; /* a preview of the record at hand if it has no features, and else empty */
     bool payload_is_text;
@@ -51,11 +53,28 @@ unsigned rfs_hue_of(size_t id);
 
 /* style.c */
 extern const char rfs_page_style[];
+
+/* masks.c. The legend has the values that occur in a grey PNG. */
 void rfs_html_mask_filter(RfsPage *page);
+void rfs_html_mask_legend(RfsPage *page, RfsPager *pager, RfsBytes png);
+
+/* drawn_boxes.c. The picture takes `share` of a card's width, and `shape` is its width over its
+ * height. Names that find no room go to `legend`. A record whose boxes are bad gets none. */
+void rfs_html_boxes(RfsPage *page, const RfsExample *example, double share, double shape,
+                    GString *legend);
+
+/* curves.c. They are on the first page of a log, where they replace the records, and of its steps.
+ */
+bool rfs_page_has_only_curves(const RfsPage *page);
+RFS_MUST_USE bool rfs_html_curves(RfsPage *page, GError **error);
 
 /* navigation.c */
 void rfs_html_heading(RfsPage *page); /* from the title to the links below the heading */
 void rfs_html_pager(RfsPage *page);
+
+/* Finds the last operator of the path that chooses one value of `key`. Returns that value as the
+ * path spells it, or NULL, and sets how many folders up the view before that operator is. */
+char *rfs_page_chosen_value(const RfsPage *page, const RfsKey *key, unsigned *levels_up);
 RFS_MUST_USE bool rfs_html_file_links(RfsPage *page, GError **error);
 
 /* overview.c: the features and classes. */
@@ -83,10 +102,9 @@ void rfs_html_file_address(RfsPage *page, const RfsMediaFile *file);
  * for an npy file is a PNG. */
 void rfs_html_source(RfsPage *page, const RfsMediaFile *file, RfsPager *pager, RfsBytes content);
 
-/* Whether the budget allows a look at all of a tensor, which is then charged to it. */
-static inline bool rfs_page_spend_elements(RfsPage *page, const RfsTensor *tensor)
+/* Whether the budget allows a look at so many elements, which are then charged to it. */
+static inline bool rfs_page_spend(RfsPage *page, uint64_t count)
 {
-    uint64_t count = rfs_form_count(&tensor->form);
     bool is_allowed = count <= page->element_budget;
 
     page->element_budget -= is_allowed ? count : 0;
@@ -106,7 +124,3 @@ bool rfs_html_player(RfsPage *page, const RfsItem *item, const RfsKey *key, bool
 
 /* The image of a record that was not read, if the statistics tell its file name. */
 void rfs_html_unread_image(RfsPage *page, const RfsItem *item);
-
-/* box_overlay.c. Nothing is drawn for a record whose boxes fail the check. */
-RFS_MUST_USE bool rfs_check_boxes(const RfsBoxes *boxes, const RfsExample *example, GError **error);
-void rfs_html_boxes(RfsPage *page, const RfsExample *example);

@@ -15,8 +15,6 @@
 /* A smaller picture is enlarged with sharp pixels. */
 #define LEAST_SMOOTH_SIDE 128
 
-#define PNG_DEPTH_AT 24
-
 typedef struct {
     RfsMediaFile file;
     RfsPager *pager;
@@ -28,9 +26,8 @@ typedef struct {
 /* Classes 1, 2 and 3 would all be black. Other kinds of PNG have colours of their own. */
 static bool is_grey_png(const Picture *picture)
 {
-    rfs_pager_need(picture->pager, picture->content, PNG_DEPTH_AT + 2);
-    return picture->file.media == RFS_MEDIA_PNG && picture->content.size >= PNG_DEPTH_AT + 2 &&
-           memcmp(picture->content.data + PNG_DEPTH_AT, "\x08\0", 2) == 0;
+    RfsPngPixel pixel = rfs_png_pixel(picture->pager, picture->content);
+    return pixel.depth == 8 && pixel.is_grey;
 }
 
 static Picture encoded_picture(const RfsItem *item, const RfsKey *key, uint32_t index,
@@ -77,10 +74,15 @@ static void begin_picture(RfsPage *page, const Picture *picture, double share)
     rfs_html(page, ">");
 }
 
+static double shape_of(RfsImageSize size)
+{
+    return size.width && size.height ? (double)size.width / size.height : 4.0 / 3;
+}
+
 /* All main pictures have a stage of one shape, so that the cards line up. The first decides it. */
 static double begin_stage(RfsPage *page, RfsImageSize size)
 {
-    double shape = size.width && size.height ? (double)size.width / size.height : 4.0 / 3;
+    double shape = shape_of(size);
 
     if (!page->stage_shape)
         page->stage_shape = CLAMP(shape, 1, 3);
@@ -94,18 +96,24 @@ static void put_figure(RfsPage *page, const RfsItem *item, const Picture *pictur
 {
     const RfsKey *key = picture->file.key;
     bool is_image = key == page->schema->image;
+    g_autoptr(GString) legend = g_string_new(NULL);
 
     rfs_html(page, is_main ? "<figure class=\"main\">" : "<figure>");
-    begin_picture(page, picture, is_main ? begin_stage(page, picture->size) : 1);
+    double share = is_main ? begin_stage(page, picture->size) : 1;
+    begin_picture(page, picture, share);
     if (is_image && item->example && rfs_view_shows_boxes(page->view))
-        rfs_html_boxes(page, item->example);
+        rfs_html_boxes(page, item->example, share, shape_of(picture->size), legend);
     rfs_html(page, is_main ? "</a></div>" : "</a>");
     if (!is_image || scaled || picture->is_mask) {
         rfs_html(page, "<figcaption>%s", key->name);
         if (scaled)
             rfs_html(page, " <small>%.3g to %.3g</small>", scaled->least, scaled->most);
-        rfs_html(page, "%s</figcaption>", picture->is_mask ? " <small>false colour</small>" : "");
+        if (picture->is_mask)
+            rfs_html_mask_legend(page, picture->pager, picture->content);
+        rfs_html(page, "</figcaption>");
     }
+    if (legend->len)
+        rfs_html(page, "<p class=\"tags legend\">%s</p>", legend->str);
     rfs_html(page, "</figure>");
 }
 
@@ -115,7 +123,7 @@ static bool put_raw_picture(RfsPage *page, const RfsItem *item, const RfsKey *ke
     g_auto(RfsElements) elements = {tensor};
     g_auto(RfsThumbnail) thumbnail = {0};
 
-    if (rfs_page_spend_elements(page, tensor) &&
+    if (rfs_page_spend(page, rfs_form_count(&tensor->form)) &&
         !rfs_make_thumbnail(&thumbnail, &elements, raster, PICTURE_SIDE))
         return false;
 
@@ -151,7 +159,7 @@ void rfs_html_unread_image(RfsPage *page, const RfsItem *item)
     const RfsSchema *schema = page->schema;
     Picture picture = {{schema->image, item->position, 0, RFS_MEDIA_PNG, schema->picture != NULL}};
 
-    if (rfs_view_shows(page->view, schema->image) &&
+    if (rfs_view_shows(page->view, schema->image) && !schema->image->stats.may_lack &&
         schema->image->stats.filled + page->view->collection->damaged_count >=
             page->view->collection->count &&
         (schema->picture || (rfs_key_has_one_media(schema, schema->image, &picture.file.media) &&
@@ -215,7 +223,7 @@ bool rfs_html_clip(RfsPage *page, const RfsItem *item, const RfsKey *key, bool i
     bool is_raw = rfs_key_tensor(key, item->example, &tensor);
 
     if (is_raw && !(rfs_raster_of(page->schema, key, &tensor.form, &raster) &&
-                    rfs_page_spend_elements(page, &tensor)))
+                    rfs_page_spend(page, rfs_form_count(&tensor.form))))
         return false;
     rfs_html(page, "<figure class=\"clip\"><div>");
     if (is_raw)

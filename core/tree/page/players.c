@@ -33,7 +33,7 @@ static void put_waveform(RfsPage *page, const RfsTensor *tensor)
 {
     double peaks[WAVE_BARS] = {0}, loudest = 0;
 
-    if (!rfs_page_spend_elements(page, tensor) || !find_peaks(tensor, peaks))
+    if (!rfs_page_spend(page, rfs_form_count(&tensor->form)) || !find_peaks(tensor, peaks))
         return;
     for (size_t i = 0; i < WAVE_BARS; i++)
         loudest = MAX(loudest, peaks[i]);

@@ -61,6 +61,9 @@ static void put_position(RfsPage *page, const RfsItem *item)
     rfs_html(page, "<a class=\"position\" href=\"%s/", page->schema ? "json" : "records");
     rfs_html_position(page, item->position);
     rfs_html(page, "%s\">%" PRIu64 "</a>", page->schema ? ".json" : "", item->position);
+    if (page->has_episodes && !item->record.damage)
+        rfs_html(page, " <a class=\"steps\" href=\"pick-%" PRIu64 "/steps/index.html\">Steps</a>",
+                 item->position);
 }
 
 static void put_excuse(RfsPage *page, const RfsItem *item)
@@ -179,23 +182,55 @@ static void account_for_boxes(Card *card)
         mark_shown(card, boxes->edges[i]);
 }
 
+/* A card has room for few rows, so those that say most come first. */
+typedef enum {
+    RANK_TEXT,
+    RANK_REWARD,
+    RANK_OTHER,
+    RANK_EMPTY,
+    RANK_NO_ROW,
+} Rank;
+
+static Rank rank_of(const RfsKey *key, const RfsExample *example)
+{
+    const RfsFeature *feature = rfs_key_feature(key, example);
+
+    if (!feature || !feature->count)
+        return RANK_NO_ROW;
+    if (feature->kind != RFS_KIND_BYTES)
+        return strstr(key->name, "reward") ? RANK_REWARD : RANK_OTHER;
+
+    RfsBytes value = rfs_feature_first(example, feature).bytes;
+    if (!value.size)
+        return RANK_EMPTY;
+    return !key->typing && !key->is_raw && rfs_media_of(example->pager, value) == RFS_MEDIA_TXT
+               ? RANK_TEXT
+               : RANK_OTHER;
+}
+
 static void put_rows(Card *card)
 {
     RfsPage *page = card->page;
     const RfsSchema *schema = page->schema;
+    const RfsExample *example = card->item->example;
+    g_autofree Rank *ranks = g_new(Rank, schema->key_count);
     uint64_t count = 0;
 
+    for (size_t i = 0; i < schema->key_count; i++)
+        ranks[i] = card->is_shown[i] || !rfs_view_shows(page->view, &schema->keys[i])
+                       ? RANK_NO_ROW
+                       : rank_of(&schema->keys[i], example);
     rfs_html(page, "<dl>");
-    for (size_t i = 0; i < schema->key_count; i++) {
-        const RfsKey *key = &schema->keys[i];
-        const RfsFeature *feature = rfs_key_feature(key, card->item->example);
+    for (Rank rank = 0; rank < RANK_NO_ROW; rank++) {
+        for (size_t i = 0; i < schema->key_count; i++) {
+            const RfsKey *key = &schema->keys[i];
 
-        if (card->is_shown[i] || !feature || !feature->count || !rfs_view_shows(page->view, key) ||
-            count++ >= MAX_CARD_ROWS)
-            continue;
-        rfs_html(page, "<div><dt>%s<dd>", key->name);
-        put_value(page, key, card->item->example, in_card);
-        rfs_html(page, "</div>");
+            if (ranks[i] != rank || count++ >= MAX_CARD_ROWS)
+                continue;
+            rfs_html(page, "<div><dt>%s<dd>", key->name);
+            put_value(page, key, example, in_card);
+            rfs_html(page, "</div>");
+        }
     }
     rfs_html(page, "</dl>");
     if (count > MAX_CARD_ROWS) {
@@ -291,7 +326,7 @@ void rfs_html_table_row(RfsPage *page, const RfsItem *item)
     } else {
         find_columns(page, columns);
         for (const RfsKey **key = columns; *key; key++) {
-            rfs_html(page, "<td>");
+            rfs_html(page, "<td data-key=\"%s\">", (*key)->name);
             if (*key != page->schema->label || !put_class(page, item->example))
                 put_value(page, *key, item->example, in_table);
         }

@@ -1,7 +1,5 @@
 #include "tree/page/page.h"
 
-#include <math.h>
-
 /* clang-format off */
 const char rfs_page_style[] =
     ":root{color-scheme:light dark;--page:#f5f6f8;--panel:#fff;--sunk:#eceef2;--line:#e0e3e9;"
@@ -45,7 +43,17 @@ const char rfs_page_style[] =
     "p.panel{margin-top:1.1rem}\n"
     ".overview{display:grid;gap:.9rem;margin-top:1.1rem;"
     "grid-template-columns:repeat(auto-fit,minmax(min(20rem,100%),1fr))}\n"
-    ".overview h2+div{max-height:10.9rem;margin-top:.4rem;overflow:auto}\n"
+    ".overview h2+div,details{margin-top:.4rem}\n"
+    "summary{color:var(--accent);font-size:.75rem;cursor:pointer}\n"
+    ".curves{display:grid;gap:.9rem;margin-top:1.1rem;"
+    "grid-template-columns:repeat(auto-fit,minmax(min(19rem,100%),1fr))}\n"
+    ".curve{min-width:0;overflow-wrap:anywhere}\n"
+    ".curve svg{display:block;width:100%;height:8rem;margin:.6rem 0 .3rem;overflow:visible}\n"
+    ".curve .tags,.others nav{margin-top:.4rem}\n"
+    ".others{margin-top:.9rem;overflow-wrap:anywhere}\n"
+    "polyline{fill:none;stroke:hsl(var(--hue) 65% 55%);stroke-width:1.5;stroke-linecap:round;"
+    "stroke-linejoin:round;vector-effect:non-scaling-stroke}\n"
+    ".dot{stroke-width:6}\n"
     ".features{display:grid;grid-template-columns:fit-content(55%) 1fr;gap:.15rem 1.2rem;"
     "align-items:baseline;font-size:.8rem}\n"
     ".features dt{font:.78rem var(--mono);overflow-wrap:anywhere}\n"
@@ -53,7 +61,8 @@ const char rfs_page_style[] =
     "@media(min-width:64rem){.panel:only-child .features{grid-template-columns:repeat(2,auto 1fr)}}\n"
     ".bars{display:grid;grid-template-columns:fit-content(45%) 1fr auto;gap:.2rem .8rem;"
     "align-items:center;font-size:.8rem}\n"
-    ".bars a{display:contents;color:inherit}\n"
+    ".bars a{display:grid;grid-column:1/-1;grid-template-columns:subgrid;align-items:center;"
+    "color:inherit}\n"
     ".bars span{grid-column:1;overflow:hidden;text-overflow:ellipsis;white-space:nowrap}\n"
     ".bars a[href]:hover span{text-decoration:underline}\n"
     ".bars i{height:.6rem;border-radius:.2rem;background:hsl(var(--hue) 65% 58%)}\n"
@@ -71,6 +80,7 @@ const char rfs_page_style[] =
     "article h3{display:flex;gap:.6rem;align-items:center;justify-content:space-between;"
     "min-height:1.6rem}\n"
     ".position{color:var(--faint);font-size:.8rem;font-weight:500}\n"
+    ".steps{font-size:.8rem;font-weight:500}\n"
     "h3 .position:before{content:'#'}\n"
     "article dl{font-size:.76rem}\n"
     "article dl div{display:flex;flex-wrap:wrap;gap:0 .8rem;justify-content:space-between}\n"
@@ -93,7 +103,10 @@ const char rfs_page_style[] =
     ".stage a:not([style]){position:absolute;inset:0}\n"
     "img{display:block;width:100%;height:100%;object-fit:contain;image-orientation:none}\n"
     ".sharp,.mask{image-rendering:pixelated}\n"
-    ".mask:not(:hover){filter:url(#classes)}\n"
+    ".mask{filter:url(#classes)}\n"
+    ".swatch{white-space:nowrap}\n"
+    ".swatch:before{content:'';display:inline-block;width:.6rem;height:.6rem;margin:0 .2rem;"
+    "outline:1px solid var(--line);background:var(--colour)}\n"
     "figcaption{padding:.15rem .75rem 0;color:var(--faint);font-size:.72rem;overflow-wrap:anywhere}\n"
     "figcaption small{font-size:inherit;opacity:.8;white-space:nowrap}\n"
     "figcaption small:before{content:'\\b7\\a0'}\n"
@@ -106,10 +119,10 @@ const char rfs_page_style[] =
     "video{display:block;width:100%;background:#000}\n"
     ".box{position:absolute;border:2px solid hsl(var(--hue) 90% 66%);border-radius:3px;"
     "box-shadow:0 0 0 1px #0004}\n"
+    ".legend{margin:.4rem .75rem 0}\n"
     ".crowd{border-style:dashed}\n"
-    ".box b{position:absolute;left:-2px;bottom:100%;padding:0 .3rem;border-radius:3px 3px 3px 0;"
-    "background:hsl(var(--hue) 90% 72%);color:#111;font-size:.66rem;font-weight:600;white-space:nowrap}\n"
-    ".high b{top:-2px;bottom:auto}\n"
+    ".name{position:absolute;z-index:1;padding:0 .3rem;border-radius:3px;"
+    "background:hsl(var(--hue) 90% 72%);color:#111;font:600 .66rem/.98rem var(--mono);white-space:nowrap}\n"
 
     ".table{padding:0;overflow:auto}\n"
     "table{width:100%;border-collapse:collapse;font-size:.8rem}\n"
@@ -121,30 +134,12 @@ const char rfs_page_style[] =
     "td>span{display:block}\n"
     "td .text,td .values{width:max-content;max-width:min(52rem,72vw)}\n"
     "td:not(:nth-child(-n+3):nth-last-child(-n+2)) :is(.text,.values){max-width:min(24rem,72vw)}\n"
-    "td>small{white-space:nowrap}\n";
+    "td>small{white-space:nowrap}\n"
+    "@media(max-width:40rem){tr:first-child,td:empty{display:none}"
+    "table,tbody,tr,td{display:block}"
+    "tr{padding:.4rem 0;border-top:1px solid var(--line)}"
+    "td{padding:.1rem .9rem;border:0}"
+    "td[data-key]:before{content:attr(data-key);display:block;color:var(--faint);"
+    "font:.72rem var(--mono);overflow-wrap:anywhere}"
+    "td :is(.text,.values){width:auto!important;max-width:none!important}}\n";
 /* clang-format on */
-
-/* 0 is the background, and 255 is often a border or the only class. Between them, hues go round by
- * the golden ratio. */
-static double mask_level(unsigned value, unsigned channel)
-{
-    double turns = 0.6 + 0.618034 * value - channel / 3.0;
-
-    if (value == 0 || value == UINT8_MAX)
-        return value ? 0.95 : 0.09;
-    return 0.6 + 0.35 * cos(2 * G_PI * turns);
-}
-
-/* The browser decodes the masks, and looks each grey level up in these tables. */
-void rfs_html_mask_filter(RfsPage *page)
-{
-    rfs_html(page, "<svg width=\"0\" height=\"0\"><filter id=\"classes\" "
-                   "color-interpolation-filters=\"sRGB\"><feComponentTransfer>");
-    for (unsigned channel = 0; channel < 3; channel++) {
-        rfs_html(page, "<feFunc%c type=\"discrete\" tableValues=\"", "RGB"[channel]);
-        for (unsigned value = 0; value <= UINT8_MAX; value++)
-            rfs_html(page, value ? " %.2f" : "%.2f", mask_level(value, channel));
-        rfs_html(page, "\"/>");
-    }
-    rfs_html(page, "</feComponentTransfer></filter></svg>\n");
-}
