@@ -1,6 +1,8 @@
-file(GLOB program_sources CONFIGURE_DEPENDS recordfs/*.c)
+file(GLOB_RECURSE program_sources CONFIGURE_DEPENDS recordfs/*.c)
 add_executable(recordfs ${program_sources})
+target_include_directories(recordfs PRIVATE recordfs)
 target_link_libraries(recordfs PRIVATE rfs_fs)
+add_subdirectory(python)
 
 file(GLOB sample_sources CONFIGURE_DEPENDS sample/*.c)
 add_executable(recordfs-sample ${sample_sources})
