@@ -1,15 +1,17 @@
 """Past one process: real launchers."""
 
+import collections
 import contextlib
 import itertools
 import json
 import os
 import re
+import subprocess
 from pathlib import Path
 
 from support.network import free_port
-from support.program import RECORDFS, guarded, run, shell
-from support.shards import noise, write_shard
+from support.program import BUILD, RECORDFS, guarded, run, shell
+from support.shards import example, noise, png, write_shard
 
 
 def test_mpirun_indexes_each_shard_once(data, index_dir):
@@ -27,18 +29,27 @@ def test_mpirun_indexes_each_shard_once(data, index_dir):
     assert "0 indexed now, 10 already" in run("index", data).stderr
 
 
+def torchrun(ranks, script, *arguments):
+    options = [
+        f"--nproc-per-node={ranks}",
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+    ]
+    return subprocess.run(
+        ["torchrun", *options, Path(__file__).with_name(script), *map(str, arguments)],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "PYTHONPATH": str(BUILD / "python")},
+        timeout=200,
+        check=False,
+    ).returncode
+
+
 def test_torchrun_ranks_share_each_epoch(data, tmp_path):
     for shard in range(4):
         write_shard(data / f"{shard}.gz", [b"%d-%d" % (shard, i) for i in range(250)])
     with contextlib.ExitStack() as cleanup:
         for rank in range(3):
             cleanup.enter_context(guarded(tmp_path / f"rank{rank}"))
-        launcher = (
-            f"torchrun --nproc-per-node 3 --master-addr 127.0.0.1 --master-port {free_port()}"
-        )
-        shell(
-            f"GLOO_SOCKET_IFNAME=lo {launcher} {Path(__file__).with_name('rank.py')} {RECORDFS} {data} {tmp_path}"
-        )
+        assert torchrun(3, "rank.py", RECORDFS, data, tmp_path) == 0
 
     epochs = json.loads((tmp_path / "epochs.json").read_text())
     assert epochs[0][0] != epochs[1][0]
@@ -47,3 +58,22 @@ def test_torchrun_ranks_share_each_epoch(data, tmp_path):
         assert set(itertools.chain(*shares)) == {
             f"{shard}-{i}" for shard in range(4) for i in range(250)
         }
+
+
+def test_the_guides_job_is_killed_and_resumed_on_other_ranks(data, tmp_path):
+    """It is killed a step after a checkpoint, so it has to train on that step's records again."""
+    count, checkpoint = 1001, tmp_path / "checkpoint"
+    records = [example({"image": png(number), "label": number}) for number in range(count)]
+    write_shard(data / "a.gz", records[:700])
+    write_shard(data / "b.gz", records[700:])
+    checkpoint.write_text(json.dumps({"state": {"epoch": 5, "rest": ""}, "trained": []}))
+
+    assert torchrun(3, "resuming_rank.py", data, tmp_path, 5) != 0
+    assert torchrun(4, "resuming_rank.py", data, tmp_path, 3) != 0
+    assert len(set(json.loads(checkpoint.read_text())["trained"])) == 32 * (3 * 4 + 4 * 2)
+    assert torchrun(2, "resuming_rank.py", data, tmp_path, 0) == 0
+
+    saved = json.loads(checkpoint.read_text())
+    assert saved["state"] == {"epoch": 6, "rest": ""}
+    assert set(saved["trained"]) == set(range(count))
+    assert collections.Counter(collections.Counter(saved["trained"]).values()) == {1: 1000, 2: 1}
