@@ -1,12 +1,15 @@
 """Real S3 servers on loopback, which check signatures."""
 
+import contextlib
+import shutil
 import time
 
 import pytest
 
+from support.declared import BLOB_FEATURES, blobs, write_declared
 from support.network import free_port, serving
 from support.program import cat, complaint, info, read_or_none, run, wait_until
-from support.shards import frames, noise, write_shard
+from support.shards import frames, noise, pieces, write_shard
 
 KEY, SECRET = "the-key", "the/secret+="
 FOLDER = "a b+c=d&e%41 é日本~!'()"
@@ -49,7 +52,8 @@ def check_server(data, mount, monkeypatch, publish):
     assert "the credentials were refused" in complaint("info", "s3://bucket")
 
 
-def test_minio_in_another_region(data, port, mount, monkeypatch, tmp_path):
+@contextlib.contextmanager
+def minio(data, port, tmp_path):
     with serving(
         port,
         *("minio", "server", f"--address=127.0.0.1:{port}", tmp_path / "minio"),
@@ -61,8 +65,27 @@ def test_minio_in_another_region(data, port, mount, monkeypatch, tmp_path):
         MINIO_CALLHOME_ENABLE="off",
     ):
         wait_until(lambda: upload(data, port, None).returncode == 0)
+        yield
+
+
+def test_minio_in_another_region(data, port, mount, monkeypatch, tmp_path):
+    with minio(data, port, tmp_path):
         check_server(data, mount, monkeypatch, lambda: upload(data, port))
         assert "it takes credentials" in complaint("info", "--anonymous", "s3://bucket")
+
+
+def test_four_fresh_nodes_download_their_shares(data, port, mount, tmp_path):
+    shutil.rmtree(data / "bucket")
+    payloads = blobs(64 * 20, 100_000)
+    write_declared(data / "bucket", BLOB_FEATURES, train=pieces(payloads, 20))
+    records = []
+    with minio(data, port, tmp_path):
+        for rank in range(4):
+            node = mount("s3://bucket", "--memory=16M", f"--index-dir={tmp_path}/node{rank}")
+            share = node.records(f"group-2-seed-1/part-{rank}-of-4")
+            assert node.stats()["source_bytes"] <= 1.3 * len(frames(share))
+            records += share
+    assert sorted(records) == sorted(payloads)
 
 
 def test_rclone_which_ignores_if_match(data, port, mount, monkeypatch):
