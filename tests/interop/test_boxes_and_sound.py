@@ -1,8 +1,9 @@
 """Boxes and sound in a mount, in the tools that want them."""
 
 import io
-import json
+import itertools
 import os
+import pickle
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ import datasets
 import numpy
 import pytest
 import tensorflow as tf
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from torchvision.datasets import CocoDetection
@@ -44,7 +45,8 @@ def scenes(data, mount):
         ]
         records.append(example(box_features(boxes) | {"image/encoded": image.getvalue()}))
         truth.append((*size, boxes))
-    write_shard(data / "train.record", records)
+    write_shard(data / "train.record", records[:18])
+    write_shard(data / "val.record", records[18:])
     items = (f"item {{ id: {label} name: '{name}' }}\n" for label, name in NAMES.items())
     write(data / "label_map.pbtxt", "".join(items).encode())
     return mount(data), truth
@@ -74,25 +76,43 @@ def test_pycocotools_scores_the_truth_as_perfect(scenes):
     assert evaluation.stats[0] == pytest.approx(1)
 
 
+# Finds the splits as the trainer does. The empty fonts keep it from fetching any.
 ULTRALYTICS = """
-import json, sys
+import pickle, sys
 from ultralytics import settings
 settings.update(sync=False)
 from ultralytics.data.dataset import YOLODataset
-from ultralytics.utils import YAML
-data = YAML.load(sys.argv[1] + "/data.yaml") | {"channels": 3}
-dataset = YOLODataset(img_path=f"{sys.argv[1]}/{data['train']}", data=data, imgsz=64, augment=False)
-assert all(dataset[i]["img"].shape == (3, 64, 64) for i in range(len(dataset)))
-print(json.dumps([
-    [[data["names"][int(rank)], *box] for (rank,), box in zip(label["cls"], label["bboxes"].tolist())]
-    for label in dataset.labels
-]))
+from ultralytics.data.utils import check_det_dataset
+from ultralytics.utils import USER_CONFIG_DIR
+
+def samples(data, split):
+    dataset = YOLODataset(img_path=data[split], data=data, imgsz=96, augment=False)
+    for i, label in enumerate(dataset.labels):
+        assert dataset[i]["img"].shape == (3, 96, 96)
+        names = [data["names"][int(rank)] for (rank,) in label["cls"]]
+        pixels, shape, _ = dataset.load_image(i)
+        assert shape == tuple(label["shape"])
+        yield pixels[..., ::-1], list(zip(names, label["bboxes"].tolist()))
+
+def load(folder):
+    try:
+        data = check_det_dataset(f"{folder}/data.yaml", autodownload=False)
+    except SyntaxError as error:
+        return str(error)
+    return {key: list(samples(data, key)) for key in ("train", "val", "test") if key in data}
+
+for font in ("Arial.ttf", "Arial.Unicode.ttf"):
+    (USER_CONFIG_DIR / font).touch()
+with open(sys.argv[1], "wb") as file:
+    pickle.dump(list(map(load, sys.argv[2:])), file)
 """
 
 
-def load_with_ultralytics(folder, tmp_path):
-    """The boxes of each image, from a process with no network at all."""
-    output = subprocess.run(
+def load_with_ultralytics(tmp_path, *folders):
+    """For each folder, the pixels and boxes of each image by split, or else the complaint. They come
+    from a process with no network at all."""
+    result = tmp_path / "loaded"
+    subprocess.run(
         [
             "unshare",
             "--net",
@@ -100,32 +120,85 @@ def load_with_ultralytics(folder, tmp_path):
             sys.executable,
             "-c",
             ULTRALYTICS,
-            folder,
+            result,
+            *folders,
         ],
         env=os.environ
         | {"YOLO_OFFLINE": "true", "YOLO_CONFIG_DIR": str(tmp_path), "YOLO_AUTOINSTALL": "false"},
-        stdout=subprocess.PIPE,
+        cwd=tmp_path,
         check=True,
         timeout=200,
-    ).stdout
-    return json.loads(output.splitlines()[-1])
+    )
+    return pickle.loads(result.read_bytes())
 
 
-def test_ultralytics_needs_a_copy_of_a_jpeg_with_trailing_bytes(data, mount, tmp_path):
-    jpeg = tf.io.encode_jpeg(numpy.zeros((32, 32, 3), "uint8")).numpy()
-    boxes = box_features([(1, 0.25, 0.25, 0.75, 0.75)])
-    write_shard(data / "a", [example(boxes | {"image": image}) for image in (jpeg, jpeg + b"\0")])
-    assert len(load_with_ultralytics(mount(data) / "yolo", tmp_path)) == 1
-    run("export", data, "yolo", tmp_path / "copy")
-    assert len(load_with_ultralytics(tmp_path / "copy", tmp_path)) == 2
+def red_bounds(pixels):
+    """The left, top, right and bottom of what is red, as fractions."""
+    rows, columns = numpy.nonzero(pixels[..., 0] > 128)
+    height, width = pixels.shape[:2]
+    edges = [columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]
+    return (numpy.array(edges) / [width, height, width, height]).tolist()
+
+
+def marked_photo(number, generator, name, orientation, is_upright, trailer):
+    """A record of a red object, whose picture's green tells its number. The box is on the stored
+    pixels, or on those that a viewer shows. No turn or mirror leaves it in its place."""
+    pixels = numpy.full((64, 96, 3), (0, 4 * number, 0), "uint8")
+    top, left = generator.integers(2, 8, 2)
+    pixels[top : top + 16, left + 8 : left + 36, 0] = 255
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(pixels).save(file, name, exif=exif, quality=100, subsampling=0, lossless=True)
+    if is_upright:
+        pixels = numpy.asarray(ImageOps.exif_transpose(Image.open(file)))
+    size = {"image/height": pixels.shape[0], "image/width": pixels.shape[1]}
+    boxes = box_features([(1, *red_bounds(pixels))])
+    return example(boxes | size | {"image/encoded": file.getvalue() + trailer})
+
+
+def test_ultralytics_finds_every_object_and_keeps_the_splits_apart(data, mount, tmp_path):
+    generator = numpy.random.default_rng(3)
+    kinds = [("JPEG", b""), ("JPEG", b"\0\xff\xd9 padding"), ("PNG", b""), ("WEBP", b"")]
+    records = [
+        marked_photo(number, generator, name, orientation, is_upright, trailer)
+        for number, ((name, trailer), (orientation, is_upright)) in enumerate(
+            itertools.product(
+                kinds, [*((i, False) for i in range(1, 9)), *((i, True) for i in range(5, 9))]
+            )
+        )
+    ]
+    order = generator.permutation(len(records)).tolist()
+    splits = {"train": order[:28], "val": order[28:42], "test": order[42:]}
+    for split, numbers in splits.items():
+        write_shard(data / f"{split}.tfrecord", [records[number] for number in numbers])
+    mounted = mount(data)
+    run("export", data, "yolo", tmp_path / "export")
+    (tmp_path / "export").rename(tmp_path / "moved")
+
+    *whole, lacking_val = load_with_ultralytics(
+        tmp_path,
+        mounted / "yolo",
+        mounted / "shuffle-1/yolo",
+        tmp_path / "moved",
+        mounted / "split-train/yolo",
+    )
+    assert "'val:' key missing" in lacking_val
+    for loaded in whole:
+        assert loaded.keys() == splits.keys()
+        for split, samples in loaded.items():
+            numbers = [round(pixels[-1, -1, 1] / 4) for pixels, _ in samples]
+            assert sorted(numbers) == sorted(splits[split])
+            for number, (pixels, [(_, (x, y, width, height))]) in zip(numbers, samples):
+                edges = [x - width / 2, y - height / 2, x + width / 2, y + height / 2]
+                assert pixels.shape == (64, 96, 3), number
+                assert edges == pytest.approx(red_bounds(pixels), abs=1e-5), number
 
 
 def test_ultralytics_loads_yolo(scenes, tmp_path):
     mounted, truth = scenes
-    for seen, (_, _, boxes) in zip(
-        load_with_ultralytics(mounted / "yolo", tmp_path), truth, strict=True
-    ):
-        for (name, *box), (label, left, top, right, bottom) in zip(seen, boxes, strict=True):
+    (loaded,) = load_with_ultralytics(tmp_path, mounted / "yolo")
+    for (_, seen), (_, _, boxes) in zip(loaded["train"] + loaded["val"], truth, strict=True):
+        for (name, box), (label, left, top, right, bottom) in zip(seen, boxes, strict=True):
             centred = [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
             assert (name, box) == (NAMES[label], pytest.approx(centred, abs=1e-6))
 

@@ -1,6 +1,7 @@
 """index.html in Chromium."""
 
 import io
+import itertools
 import math
 import shutil
 
@@ -8,6 +9,7 @@ import pytest
 from PIL import Image
 
 from support.browser import chromium
+from support.episodes import scalar
 from support.pages import MARKUP
 from support.shards import example, png, write_shard
 from support.tensors import box_features
@@ -97,3 +99,73 @@ def test_both_themes_fit_a_phone(browser, mounted, view):
         assert browser.evaluate("document.documentElement.scrollWidth") == 360
         corner = Image.open(io.BytesIO(browser.screenshot())).convert("L").getpixel((2, 2))
         assert (corner > 128) == is_light
+
+
+def rectangles(browser, selector):
+    return browser.each(selector, "e.getBoundingClientRect().toJSON()")
+
+
+def overlap(a, b):
+    across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+    return min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) > 0.5
+
+
+@pytest.mark.parametrize("width", [320, 600, 1280])
+def test_no_name_of_a_box_covers_another(browser, data, mount, width):
+    names = [f"label_{i}" for i in range(30)] + ["猫猫猫", "W" * 70]
+    boxes = [(i + 1, 0.3 * (i % 4), 0.1 * (i % 3), 1.0, 0.6) for i in range(len(names))]
+    records = [
+        box_features(boxes[:count])
+        | {"image": encoded("RGB", size, "teal", "JPEG"), "image/object/class/text": names[:count]}
+        for size, count in [((200, 100), 3), ((200, 100), 32), ((60, 150), 32)]
+    ]
+    write_shard(data / "a", map(example, records))
+    browser.open((mount(data) / "index.html").as_uri(), width=width)
+    for number, count in enumerate([3, 32, 32], 1):
+        card = f"article:nth-child({number})"
+        assert set(browser.each(f"{card} :is(.name, .tag)", "e.textContent")) == set(names[:count])
+        (image,), places = rectangles(browser, f"{card} img"), rectangles(browser, f"{card} .name")
+        assert not any(overlap(*pair) for pair in itertools.combinations(places, 2))
+        assert all(place["right"] <= image["right"] + 1 for place in places)
+    assert browser.each("article:first-child .name", "e.textContent") == names[:3]
+
+
+def test_a_mask_keeps_its_colours_and_has_a_legend(browser, mounted):
+    browser.open((mounted / "take-2/index.html").as_uri(), height=2000)
+    assert browser.each(".swatch", "e.textContent") == ["1", "2"]
+    mask, swatch = rectangles(browser, ".mask")[0], rectangles(browser, ".swatch")[0]
+    x, y = int(mask["x"]) + 20, int(mask["y"]) + 20
+    browser.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+    assert browser.each(".mask:hover", "1") == [1]
+    screen = Image.open(io.BytesIO(browser.screenshot())).convert("RGB")
+    in_swatch = screen.getpixel((int(swatch["x"]) + 8, int(swatch["y"] + swatch["height"] / 2)))
+    assert math.dist(screen.getpixel((x, y)), in_swatch) < 8
+
+
+def test_the_class_chart_can_be_reached_by_keyboard(browser, mounted):
+    browser.open((mounted / "index.html").as_uri())
+    reached = []
+    for _ in range(6):
+        browser.call("Input.dispatchKeyEvent", type="keyDown", key="Tab", windowsVirtualKeyCode=9)
+        reached += browser.each(".bars a:focus", "e.getBoundingClientRect().width")
+    assert len(reached) == 3 and min(reached) > 100
+
+
+def test_a_table_shows_every_column_on_a_phone(browser, data, mount):
+    record = {f"number_{i}": i for i in range(6)} | {"text": "many words " * 40}
+    write_shard(data / "a", [example(record)])
+    browser.open((mount(data) / "index.html").as_uri(), width=360)
+    cells = rectangles(browser, "td > span")
+    assert len(cells) == 7 and all(0 < cell["left"] < cell["right"] < 360 for cell in cells)
+
+
+def test_a_log_opens_as_curves_that_lead_to_its_values(browser, data, mount):
+    for run, rate in {"train": 1, "val": 2}.items():
+        events = [scalar(i, tag, rate / (i + 1)) for i in range(9) for tag in ("loss", "a/b c")]
+        write_shard(data / run / "events.out.tfevents.1", events)
+    browser.open((mount(data) / "index.html").as_uri(), width=360)
+    assert browser.evaluate("document.documentElement.scrollWidth") == 360
+    lines = rectangles(browser, "polyline")
+    assert len(lines) == 4 and all(line["width"] > 250 and line["height"] > 40 for line in lines)
+    browser.open(browser.each(".curve .tag", "e.href")[1])
+    assert browser.each("header b, .curve h2", "e.textContent") == ["9 records", "a/b c"]

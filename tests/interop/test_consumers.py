@@ -151,6 +151,24 @@ def test_hugging_face_with_reserved_columns_and_nan(data, mount, tmp_path, featu
     assert [(row["score"], row["file_name~"]) for row in rows] == [(0.5, "text"), (None, "text")]
 
 
+@pytest.mark.parametrize("notes", [["text", b"\xff\0\1"], [b"\xff\0\1", "text"]])
+def test_hugging_face_with_a_feature_of_text_and_binary(data, mount, tmp_path, notes):
+    records = [
+        {"image": png(i), "name": f"n{i}", "note": note, "notes": notes, "either": [7, "x"][i]}
+        for i, note in enumerate(notes)
+    ]
+    mounted = mount(write_shard(data / "a", map(example, records)))
+    dataset = datasets.load_dataset(
+        "imagefolder", data_dir=str(mounted / "images"), cache_dir=str(tmp_path / "hf")
+    )["train"]
+    assert [row["image"].getpixel((0, 0)) for row in dataset] == [(0, 0, 0), (0, 0, 1)]
+    assert list(dataset["name"]) == ["n0", "n1"]
+    sizes = list(map(len, notes))
+    assert [note["bytes"] for note in dataset["note"]] == sizes
+    assert [[note["bytes"] for note in row] for row in dataset["notes"]] == [sizes] * 2
+    assert list(dataset["either"]) == [{"int64": 7, "bytes": None}, {"int64": None, "bytes": "x"}]
+
+
 def test_duckdb_sees_numbers_with_nan_as_null(data, mount):
     write_shard(data / "a", [example({"x": x}) for x in (5.0, math.nan, 25.0)])
     path = mount("--nan-as-null", data) / "all.jsonl"

@@ -1,6 +1,7 @@
 """Parquet and cleaned copies, against TensorFlow and in the tools that read them."""
 
 import io
+import json
 import math
 import random
 
@@ -10,10 +11,10 @@ import polars
 import pytest
 import tensorflow as tf
 from PIL import Image
-from pyarrow import parquet
+from pyarrow import csv, parquet
 
 from support.program import cat, run
-from support.shards import example, labelled_images, png, write, write_shard
+from support.shards import example, field, labelled_images, png, write, write_shard
 
 KINDS = {"bytes_list": "bytes", "float_list": "float", "int64_list": "int64"}
 
@@ -138,6 +139,32 @@ def test_other_protobufs_keep_doubles_and_uint64(data, tmp_path):
     write_shard(data / "a", [b"\x09\x01\0\0\0\0\0\xf0\x3f\x10" + b"\xff" * 9 + b"\x01", b""])
     table = parquet.read_table(io.BytesIO(cat(data, "all.parquet", "--proto", proto)))
     assert table.to_pylist() == [{"d": 1 + 2**-52, "u": [2**64 - 1]}, {"d": 0, "u": None}]
+
+
+def test_a_field_that_some_messages_of_a_list_lack_is_null_there(data, mount, tmp_path):
+    proto = b"""syntax = "proto2";
+        message Scene { repeated Object obj = 1; }
+        message Object { optional int32 id = 1; optional string name = 2; }"""
+    generator = random.Random(2)
+    scenes = [[(1, None), (2, "dog")]] + [
+        [(3, "cat")] * (i % 2)
+        + [(generator.choice([None, 0, 7]), generator.choice([None, "", "é"])) for _ in range(i)]
+        + [(4, "ant"), (None, None)][: 1 + i % 3]
+        for i in range(40)
+    ]
+
+    def serialize(number, name):
+        numbered = b"" if number is None else bytes([8, number])
+        return field(1, numbered + (b"" if name is None else field(2, name.encode())))
+
+    write_shard(data / "a", [b"".join(serialize(*obj) for obj in scene) for scene in scenes])
+    mounted = mount("--proto", write(tmp_path / "m.proto", proto), "--message=Scene", data)
+    for read in READERS:
+        rows = read(mounted / "all.parquet")
+        assert rows[0] == {"obj/id": [1, 2], "obj/name": [None, "dog"]}
+        assert [list(zip(row["obj/id"], row["obj/name"], strict=True)) for row in rows] == scenes
+    cells = csv.read_csv(mounted / "all.csv")["obj/name"].to_pylist()
+    assert list(map(json.loads, cells)) == [[name for _, name in scene] for scene in scenes]
 
 
 @pytest.mark.parametrize("streaming", [False, True])

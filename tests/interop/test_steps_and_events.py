@@ -2,12 +2,15 @@
 
 import io
 import json
+import random
 import subprocess
+import sys
 import zlib
 
 import duckdb
 import numpy
 import pytest
+import tensorboard_data_server
 import tensorflow as tf
 import torch
 from PIL import Image
@@ -16,7 +19,10 @@ from torch.utils.tensorboard import SummaryWriter
 from torchvision.io import decode_image
 
 from support.episodes import IMAGE
-from support.tensors import tfds_dict, tfds_sequence, tfds_tensor, write_features
+from support.network import free_port
+from support.program import cat, run, wait_until
+from support.shards import field, varint, write, write_shard
+from support.tensors import pack, parse_npy, tfds_dict, tfds_sequence, tfds_tensor, write_features
 
 CUTS = {
     "steps": (1, 1, False),
@@ -211,12 +217,12 @@ def test_event_files_equal_tensorboard_s_own_reading(data, mount):
         writer.add_image("sample", pictures[2], 4, dataformats="HWC")
 
     expected = []
-    for run in ("new", "old/torch"):
-        reader = EventAccumulator(str(data / run))
+    for name in ("new", "old/torch"):
+        reader = EventAccumulator(str(data / name))
         reader.Reload()
         for tag in reader.PluginTagToContent("scalars"):
             expected += [
-                (run, tag, e.step, e.wall_time, float(tf.make_ndarray(e.tensor_proto)))
+                (name, tag, e.step, e.wall_time, float(tf.make_ndarray(e.tensor_proto)))
                 for e in reader.Tensors(tag)
             ]
     steps = mount(data) / "steps"
@@ -229,3 +235,142 @@ def test_event_files_equal_tensorboard_s_own_reading(data, mount):
     assert numpy.array_equal(numpy.stack(shown), pictures)
     texts = duckdb.sql(f"select tag, text from '{steps}/all.csv' where text is not null")
     assert texts.fetchall() == [("note", "héllo")]
+
+
+READ_SCALARS = """
+import json, sys
+import grpc
+from tensorboard.data.proto import data_provider_pb2, data_provider_pb2_grpc
+server = data_provider_pb2_grpc.TensorBoardDataProviderStub(grpc.insecure_channel(sys.argv[1]))
+request = data_provider_pb2.ReadScalarsRequest(
+    plugin_filter={"plugin_name": "scalars"}, downsample={"num_points": 10**6}
+)
+print(json.dumps([
+    [run.run_name, tag.tag_name, *point]
+    for run in server.ReadScalars(request, timeout=60, wait_for_ready=True).runs
+    for tag in run.tags
+    for point in zip(tag.data.step, tag.data.wall_time, tag.data.value)
+]))
+"""
+
+
+@pytest.fixture
+def shown_by_tensorboard(home, start, tmp_path):
+    """The scalars of a folder, from the data server with which TensorBoard loads logs by default."""
+
+    def load(folder):
+        port, log = free_port(), tmp_path / "tensorboard.log"
+        with open(log, "wb") as file:
+            start(
+                tensorboard_data_server.server_binary(),
+                *("--logdir", folder, "--host=127.0.0.1", f"--port={port}", "--reload=once"),
+                *("--samples-per-plugin=scalars=all", "--verbose"),
+                stderr=file,
+            )
+        wait_until(lambda: "Finished load cycle" in log.read_text())
+        client = [sys.executable, "-c", READ_SCALARS, f"127.0.0.1:{port}"]
+        return sorted(map(tuple, json.loads(subprocess.check_output(client, timeout=100))))
+
+    return load
+
+
+def scalars_in(table):
+    return sorted(duckdb.sql(f"select run, tag, step, wall_time, value from '{table}'").fetchall())
+
+
+def log_job(folder, number, points, **style):
+    """One life of a job. The names of its files sort as they were written, even within a second."""
+    with SummaryWriter(folder / "new") as writer:
+        for i, (tag, step, value) in enumerate(points):
+            writer.add_scalar(tag, value, step, 1.7e9 + 1000 * number + i / 4, **style)
+    (file,) = (folder / "new").iterdir()
+    path = write(folder / f"events.out.tfevents.{1700000000 + number}.host", file.read_bytes())
+    file.unlink()
+    file.parent.rmdir()
+    return path
+
+
+def test_a_resumed_run_has_the_rows_that_tensorboard_shows(data, mount, shown_by_tensorboard):
+    """The first job was killed in the middle of writing step 9."""
+    killed = log_job(data / "run", 0, [("loss", step, 1.0) for step in range(10)])
+    write(killed, killed.read_bytes()[:-7])
+    log_job(data / "run", 1, [("loss", step, 2.0) for step in range(5, 8)])
+
+    shown = shown_by_tensorboard(data)
+    assert [(row[2], row[4]) for row in shown] == list(enumerate([1.0] * 5 + [2.0] * 3))
+    assert scalars_in(mount(data) / "steps/all.csv") == shown
+
+
+def random_job(generator):
+    """Steps that repeat, skip and go back, with tags that only some steps and some jobs have."""
+    step, tags = generator.randrange(30), generator.sample(["loss", "rate", "val/top 1"], 2)
+    for _ in range(generator.randrange(40)):
+        step = max(0, step + generator.choices([1, 3, 0, -1, -9], [30, 5, 2, 1, 1])[0])
+        yield generator.choice(tags), step, generator.randrange(2**20) / 64
+
+
+def test_random_histories_have_the_rows_that_tensorboard_shows(
+    data, mount, tmp_path, shown_by_tensorboard
+):
+    generator, logged = random.Random(7), 0
+    for i in range(40):
+        folder = data / f"sweep{i % 3}/run{i}"
+        for number in range(generator.randint(1, 5)):
+            points = list(random_job(generator))
+            log_job(folder, number, points, new_style=bool(i % 2))
+            logged += len(points)
+
+    shown = shown_by_tensorboard(data)
+    assert logged / 4 < len(shown) < logged * 3 / 4
+    assert scalars_in(mount(data) / "steps/all.parquet") == shown
+    run("export", data, "steps/all.csv", tmp_path / "steps.csv")
+    assert scalars_in(tmp_path / "steps.csv") == shown
+
+
+def parse_wide(record, key, dtype):
+    """From a step or a window, each of whose steps is a TensorProto."""
+    spec = {key: tf.io.FixedLenFeature([], tf.string)}
+    if tf.train.SequenceExample.FromString(record).feature_lists.feature_list:
+        spec = {key: tf.io.FixedLenSequenceFeature([], tf.string)}
+        tensors = tf.io.parse_single_sequence_example(record, {}, spec)[1][key]
+    else:
+        tensors = [tf.io.parse_single_example(record, spec)[key]]
+    return numpy.concatenate([tf.io.parse_tensor(tensor, dtype) for tensor in tensors])
+
+
+@pytest.mark.parametrize(("cut", "size"), [("steps", 1), ("window-2-shift-2", 2)])
+def test_tensorflow_parses_exported_doubles_and_uint64s(data, tmp_path, cut, size):
+    generator = random.Random(8)
+    doubles = [1 + 2**-52, -0.0, 5e-324, 1.7e308, -numpy.inf, numpy.nan]
+    doubles += [generator.gauss(0, 1) for _ in range(14)]
+    naturals = [0, 2**63, 2**64 - 1, *(generator.getrandbits(64) for _ in range(17))]
+    proto = b'syntax = "proto3"; message Run { repeated double time = 1; repeated uint64 id = 2; }'
+    episodes = [
+        field(1, pack("d", doubles[part])) + field(2, b"".join(map(varint, naturals[part])))
+        for part in (slice(8), slice(8, 20))
+    ]
+    write_shard(data / "a", episodes)
+    options = ["--proto", write(tmp_path / "run.proto", proto), "--steps=time", "--steps=id"]
+    shard = tmp_path / "steps.tfrecord"
+    run("export", *options, data, f"{cut}/all.tfrecord", shard)
+
+    records = list(tf.data.TFRecordDataset(str(shard)).as_numpy_iterator())
+    for key, dtype, letter, values in [
+        ("time", tf.float64, "d", doubles),
+        ("id", tf.uint64, "Q", naturals),
+    ]:
+        parsed = numpy.stack([parse_wide(record, key, dtype) for record in records])
+        assert parsed.shape == (20 // size, size) and parsed.tobytes() == pack(letter, values)
+        read_back = parse_npy(cat(shard, f"tensors/{key}/all.npy"))[2]
+        assert pack(letter, read_back) == pack(letter, values)
+
+
+def test_tensorflow_parses_the_exported_values_of_events(data, tmp_path):
+    points = [("rate", step, 0.1**step) for step in range(9)]
+    log_job(data / "run", 0, points, new_style=True, double_precision=True)
+    run("export", data, "steps/all.tfrecord", tmp_path / "steps.tfrecord")
+    records = tf.data.TFRecordDataset(str(tmp_path / "steps.tfrecord")).as_numpy_iterator()
+    assert [
+        [parse_wide(record, key, tf.float64).item() for key in ("wall_time", "value")]
+        for record in records
+    ] == [[1.7e9 + step / 4, value] for _, step, value in points]
