@@ -3,6 +3,7 @@
 import ctypes
 import dataclasses
 import functools
+import importlib
 import io
 import json
 import random
@@ -12,6 +13,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 
 import numpy
 import tensorflow as tf
@@ -24,6 +26,12 @@ _crc32_iscsi.restype = ctypes.c_uint32
 
 def crc32c(data: bytes) -> int:
     return int(_crc32_iscsi(data, len(data), 0xFFFFFFFF)) ^ 0xFFFFFFFF
+
+
+def test_support(name: str) -> ModuleType:
+    """A module of the tests, which have the writers and the servers that some rows need."""
+    sys.path.append(str(Path(__file__).parents[2] / "tests"))
+    return importlib.import_module(f"support.{name}")
 
 
 def payloads_in(content: bytes) -> Iterator[bytes]:
@@ -62,16 +70,13 @@ def jpeg(number: int) -> bytes:
     return photo(number % 50) + b"%d" % number
 
 
-def example(**features: bytes | int | list[float]) -> bytes:
+def example(**features: bytes | int | list[bytes] | list[int] | list[float]) -> bytes:
     message = tf.train.Example()
     for key, value in features.items():
         feature = message.features.feature[key]
-        if isinstance(value, bytes):
-            feature.bytes_list.value.append(value)
-        elif isinstance(value, int):
-            feature.int64_list.value.append(value)
-        else:
-            feature.float_list.value.extend(value)
+        values = value if isinstance(value, list) else [value]
+        lists = {bytes: feature.bytes_list, int: feature.int64_list, float: feature.float_list}
+        lists[type(values[0])].value.extend(values)
     return bytes(message.SerializeToString(deterministic=True))
 
 
@@ -89,6 +94,28 @@ def raw_picture(number: int) -> bytes:
     return example(image_raw=pixels(number), height=32, width=32, depth=3, label=number % 10)
 
 
+def thumbnail(number: int) -> bytes:
+    """The first 10 KB of a JPEG."""
+    return example(image=photo(number % 50)[:10_000] + b"%d" % number, label=number % 10)
+
+
+def tokens(number: int) -> bytes:
+    return example(input_ids=numpy.random.default_rng(number).integers(0, 50_000, 1024).tolist())
+
+
+ROBOT_STEPS = 40
+
+
+def robot(number: int) -> bytes:
+    """An episode whose steps each have a frame of 4 KB, an action and a state."""
+    steps = range(number * ROBOT_STEPS, (number + 1) * ROBOT_STEPS)
+    return example(
+        frame=[photo(step % 50)[:4000] + b"%d" % step for step in steps],
+        action=[float(step) for step in steps for _ in range(7)],
+        state=[step / 2 for step in steps for _ in range(14)],
+    )
+
+
 @dataclasses.dataclass(frozen=True)
 class Recipe:
     count: int
@@ -100,6 +127,9 @@ class Recipe:
 RECIPES = {
     "small": Recipe(100_000, 4, text),
     "photos": Recipe(6_000, 4, lambda n: example(image=jpeg(n), label=n % 10)),
+    "thumbnails": Recipe(50_000, 4, thumbnail),
+    "tokens": Recipe(100_000, 4, tokens),
+    "robots": Recipe(2_000, 4, robot),
     "gzip": Recipe(16 * 19_230, 16, text, gzip_level=6),
     "big-gzip": Recipe(16 * 62_000, 16, text, gzip_level=6),
     "huge-gzip": Recipe(2_200_000, 1, text, gzip_level=1),

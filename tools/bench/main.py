@@ -9,6 +9,7 @@ from pathlib import Path
 from chart import draw
 from cores import report_caps
 from data import Data
+from mixing import report_mixing
 from rows import ROWS, Row, against_release
 
 
@@ -67,12 +68,13 @@ def main() -> int:
     parser.add_argument("--chart", type=Path, help="an SVG or PNG file to draw")
     parser.add_argument("--release", action="store_true", help="make the last release the peer")
     parser.add_argument("--caps", action="store_true", help="only say what would cap more cores")
+    parser.add_argument("--mixing", action="store_true", help="only say how well shuffles mix")
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(names):
         parser.error(f"no such row: {', '.join(unknown)}")
 
-    if arguments.caps:
-        print(report_caps(Data(arguments.data.resolve())))
+    if arguments.caps or arguments.mixing:
+        print((report_caps if arguments.caps else report_mixing)(Data(arguments.data.resolve())))
         return 0
 
     print("| work | against | ratio | spread | our seconds | theirs |")

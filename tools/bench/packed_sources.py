@@ -1,19 +1,16 @@
 """What is timed on archives and ArrayRecord files."""
 
 import contextlib
-import importlib
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import mounts
 import work
-from data import Data, payloads_in
+from data import Data, payloads_in, test_support
 
 
 def write_array_records(shards: list[Path], folder: Path) -> None:
-    sys.path.append(str(Path(__file__).parents[2] / "tests"))
-    writer = importlib.import_module("support.riegeli")
+    writer = test_support("riegeli")
     for shard in shards:
         payloads = list(payloads_in(shard.read_bytes()))
         (folder / f"{shard.stem}.array_record").write_bytes(writer.array_record(payloads))

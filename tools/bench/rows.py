@@ -9,9 +9,12 @@ from unittest import mock
 
 import cores
 import mounts
+import orders
 import packed_sources
 import sorting
+import starts
 import steps
+import without_mount
 import work
 from data import Data
 
@@ -153,6 +156,138 @@ ALL = [
         1 / 3,
         3,
     ),
+    Row(
+        "blocks",
+        "1 GB in gzip shards, group-16-of-4096-seed-1",
+        "the same in order",
+        call(BIG_GZIP, pattern="group-16-of-4096-seed-1/all.tfrecord"),
+        BIG_GZIP,
+        0.7,
+    ),
+    Row(
+        "blocks-bucket",
+        "S3 at 20 ms, a rank's share of group-2-of-24-seed-1",
+        "its share in order",
+        call(orders.share, order="group-2-of-24-seed-1"),
+        call(orders.share, order="skip-0"),
+    ),
+    *(
+        Row(
+            f"few-{order.split('-')[0]}",
+            f"5 million of 40 million small records, {order}",
+            "all of 5 million",
+            call(orders.few_of, count=orders.MANY, order=order),
+            call(orders.few_of, count=orders.FEW, order=order),
+            1 / 3,
+            3,
+        )
+        for order in ["shuffle-1", "sort-text"]
+    ),
+    Row(
+        "array-steps",
+        "steps/shuffle-7 of ArrayRecord episodes of 12 MB",
+        "the same in gzip",
+        call(orders.packed_steps, kind="array_record"),
+        call(orders.packed_steps, kind="gzip"),
+        1,
+        3,
+    ),
+    Row(
+        "copy",
+        "cp -r of a shuffle of gzip shards",
+        "cp in order",
+        call(orders.copy, command='cp -rT "$1" "$2"'),
+        call(orders.copy, command='cd "$1" && cp -- * "$2"'),
+        1 / 1.5,
+        3,
+    ),
+    Row(
+        "eighth",
+        "every 8th batch of a shuffle of gzip shards",
+        "as many in order",
+        call(orders.batches, every=8),
+        call(orders.batches, every=1),
+        1 / 1.5,
+        3,
+    ),
+    Row(
+        "ranks",
+        "a first batch, resumed on 4,096 ranks, of 2^36 records",
+        "of 2^20",
+        call(orders.resumed_batch, repeats=2**20),
+        call(orders.resumed_batch, repeats=2**4),
+    ),
+    *(
+        Row(
+            f"python-{name}" + "-batch" * (method == "batch"),
+            f"shuffled {text}, {method.strip('_')}",
+            "pread and protobuf",
+            call(without_mount.ours, name=name, method=method),
+            call(without_mount.theirs, name=name, method=method),
+            target,
+        )
+        for name, text, method, target in [
+            ("thumbnails", "JPEGs of 10 KB with labels", "__getitems__", 1),
+            ("tokens", "records of 1,024 tokens", "__getitems__", 2),
+            ("tokens", "records of 1,024 tokens", "batch", 5),
+            ("robots", "windows of 8 steps", "__getitems__", 2),
+            ("robots", "windows of 8 steps", "batch", 5),
+        ]
+    ),
+    Row(
+        "python-order",
+        "110 KB records in order, parsed",
+        "tf.data, unparsed",
+        without_mount.in_order,
+        call(work.tf_data, name="photos"),
+        2.5,
+    ),
+    Row(
+        "python-epoch",
+        "a shuffled DataLoader epoch with decoding",
+        "ImageFolder, extracted, cached",
+        without_mount.epoch,
+        work.extracted_epoch,
+        1,
+    ),
+    *(
+        Row(
+            f"python-{kind}",
+            f"passes of 4 workers over {text}, {view}",
+            "one pass",
+            call(without_mount.passes, name=name, view=view, is_remote=kind == "bucket"),
+            lambda data: 1,
+            1 / 1.3,
+            3,
+        )
+        for kind, text, name, view in [
+            ("gzip", "1 GB of gzip", "big-gzip", "group-1-seed-1"),
+            ("bucket", "S3", "photos", "group-16-of-40-seed-1"),
+        ]
+    ),
+    Row(
+        "start-terabyte",
+        "a first record of 1 TB of TFDS in shards of 1 GB, from loopback",
+        "of 1 GB",
+        call(starts.declared, shard_count=1024),
+        call(starts.declared, shard_count=1),
+        1 / 1.25,
+    ),
+    Row(
+        "start-tf",
+        "the same",
+        "tf.data, a local file",
+        call(starts.declared, shard_count=1024),
+        starts.tf_first_record,
+    ),
+    Row(
+        "start-published",
+        "a first record of 256 shards, S3 at 20 ms, a published index",
+        "no index",
+        call(starts.in_bucket, is_published=True),
+        call(starts.in_bucket, is_published=False),
+    ),
+    improvement("start-second", "a second start on 20,000 local shards", starts.second, 1),
     *(
         Row(
             f"in-{kind}",
@@ -265,6 +400,14 @@ ALL = [
         call(work.group_by, name="all.parquet"),
         call(work.group_by, name="all.jsonl"),
         3,
+    ),
+    Row(
+        "tfds",
+        "export of tfds, 110 KB records",
+        "export of all.tfrecord",
+        call(work.export_seconds, path="tfds"),
+        call(work.export_seconds, path="all.tfrecord"),
+        0.8,
     ),
     Row(
         "parquet",

@@ -57,7 +57,11 @@ def daemon_of(point: Path) -> str:
 
 
 def ours(data: Data) -> float:
-    arguments = ["--index-dir", data.folder / "index", *OPTIONS, *shards(data)]
+    return read_shuffled(data, shards(data))
+
+
+def read_shuffled(data: Data, sources: list[Path]) -> float:
+    arguments = ["--index-dir", data.folder / "index", *OPTIONS, *sources]
     mounts.quietly("recordfs", "index", *arguments)
     with mounts.mounted("recordfs", "mount", *arguments) as point:
         batches = point / "steps/shuffle-7/batch-256"

@@ -279,6 +279,25 @@ def check_parquet(path: Path) -> None:
     check(table.slice(7, 1).to_pylist()[0]["title"], text(7)[:40].decode())
 
 
+def export_seconds(data: Data, path: str) -> float:
+    """The time until the copy is on the disk."""
+    source, output = data.shards("photos")[0].parent, data.folder / "exported"
+    command = ["recordfs", "export", "--index-dir", data.folder / "index", source, path, output]
+
+    def export() -> None:
+        discard_output(*command)
+        os.sync()
+
+    output.mkdir()
+    discard_output("recordfs", "index", "--index-dir", data.folder / "index", source)
+    os.sync()
+    seconds = timed(export)
+    sizes = [shard.stat().st_size for shard in output.glob("*.tfrecord*")]
+    check(sum(sizes), sum(shard.stat().st_size for shard in data.shards("photos")))
+    shutil.rmtree(output)
+    return seconds
+
+
 def our_parquet(data: Data) -> float:
     """With the index and the sizes saved."""
     output = data.folder / "rows.parquet"
@@ -329,10 +348,10 @@ def tf_parquet(data: Data) -> float:
     return seconds
 
 
-def epoch(folder: Path) -> float:
+def epoch(*folders: Path) -> float:
     """In a process of its own, which can fork its workers without TensorFlow's threads."""
     seconds, label_sum = mounts.quietly(
-        sys.executable, Path(__file__).with_name("epoch.py"), folder
+        sys.executable, Path(__file__).with_name("epoch.py"), *folders
     ).split()
     check(int(label_sum), sum(n % 10 for n in range(RECIPES["photos"].count)))
     return float(seconds)
