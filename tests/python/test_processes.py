@@ -78,6 +78,20 @@ def test_workers_stay_inside_one_memory(data, opened):
     assert int(status.split("VmHWM:")[1].split()[0]) < (32 + 64) * 1024
 
 
+def test_a_batch_takes_the_pages_of_the_one_before(data):
+    program = """
+        import resource
+        view = recordfs.open(sys.argv[1])
+        faults = []
+        for _ in range(20):
+            view.__getitems__(range(0, len(view), 2))
+            faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
+        print(faults[-1] - faults[9])
+    """
+    shard = write_shard(data / "a", noise(2000, 4000))
+    assert int(output_of(program, shard)) < 1000  # which is one batch, of these ten
+
+
 def test_forks_amid_reading_threads(shard):
     program = """
         import threading, warnings

@@ -18,6 +18,10 @@ AHEAD = 2
 HUGE_SIZE = 16 << 20
 USUAL_SIZE = 1 << 20  # so that a batch stays in the processors' caches until it is copied out
 
+# glibc would give the heap back to the kernel after each batch, and fault it in for the next. Once
+# it has freed one block of this size, it keeps up to twice as much.
+bytes(HUGE_SIZE)
+
 
 class Part(NamedTuple):
     """One key's values in consecutive rows. The key is None for records that have no features."""
