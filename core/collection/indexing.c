@@ -247,7 +247,7 @@ bool rfs_index_sources(RfsCollection *collection, char *const *sources, uint64_t
     if (!(collection->discoveries =
               rfs_discover_shards(&request, sources, &collection->notes, error)) ||
         !rfs_check_no_outage(collection->pool, 0, error) ||
-        !rfs_check_complete(collection, error) || !rfs_check_published(collection, error) ||
+        !rfs_check_published(collection, error) || !rfs_check_complete(collection, error) ||
         (may_wait && !rfs_defer_shards(collection, error)))
         return false;
     if (collection->is_lazy)

@@ -3,9 +3,9 @@
 
 #include "collection/collection.h"
 
-/* For a collection that has its discoveries. It says which of the published shards are not among
- * them, and fails if none is. */
-RFS_MUST_USE bool rfs_check_published(const RfsCollection *collection, GError **error);
+/* For a collection that has its discoveries. It fails if none of them is published. A folder that
+ * has only some of a split's published shards makes it incomplete. */
+RFS_MUST_USE bool rfs_check_published(RfsCollection *collection, GError **error);
 
 /* Tells the manifest which shards are being published. */
 void rfs_note_published(const RfsCollection *collection);

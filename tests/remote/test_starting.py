@@ -184,14 +184,41 @@ def test_only_new_shards_are_read(data, published, mount):
     before = {path: path.read_bytes() for path in published.iterdir()}
     write_shard(data / "part0/02", SHARDS[2][:5])
     write_shard(data / "part2/new", SHARDS[0][:3])
-    (data / "part1/29").unlink()
     mounted = mount(data, f"--index-dir={published}")
     assert mounted.stats()["source_bytes"] < 20 * 5000
-    assert "2 of the published shards are missing or have another size; the first is part0/02" in (
-        mounted.log()
-    )
     assert (mounted / "all.tfrecord").read_bytes() == cat(data, "all.tfrecord")
     assert {path: path.read_bytes() for path in published.iterdir()} == before
+
+
+@pytest.mark.parametrize("is_remote", [False, True], ids=["disk", "bucket"])
+def test_a_copy_that_lacks_a_published_shard_is_incomplete(cloud, data, tmp_path, is_remote):
+    names = ["a/train-0", "a/train-1", "a/train-2", "a/test-0", "b/train-0"]
+    for name, payloads in zip(names, SHARDS):
+        write_shard(data / name, payloads)
+    run("index", "--publish", tmp_path / "index", data)
+    index = f"--index-dir={tmp_path}/index"
+
+    def copy_of(name, *kept):
+        for path in kept:
+            write_shard(tmp_path / name / path, SHARDS[names.index(path)])
+        cloud.put_folder(tmp_path / name, f"{name}/")
+        return f"s3://b/{name}" if is_remote else tmp_path / name
+
+    cut = copy_of("cut", "a/train-0", "a/train-2", "a/test-0")
+    refusal = complaint("cat", index, cut, "count")
+    assert f"1 of the published index's shards missing, such as {cut}/a/train-1" in refusal
+    assert "--partial" in refusal and cat(cut, "count", index, "--partial") == b"30\n"
+    assert cat(f"{cut}/a/train-*", "count", index) == b"20\n"
+    assert not json.loads(run("info", "--json", index, cut).stdout)["complete"]
+
+    one_split = copy_of("one", *names[:3])
+    result = run("cat", index, one_split, "count")
+    assert (result.stdout, result.stderr) == (b"30\n", "")
+    assert cat(one_split, "count", index, "--exclude=train-1") == b"20\n"
+
+    (data / "a/train-1").unlink()
+    run("index", "--publish", tmp_path / "index", data)
+    assert cat(cut, "count", index) == b"30\n"
 
 
 @pytest.mark.parametrize("changed", [0, 5], ids=["at its start", "in its middle"])
