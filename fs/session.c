@@ -120,7 +120,7 @@ bool rfs_session_mount(RfsSession *session, RfsTree *tree, GError **error)
     RfsServer *server = &session->server;
     const RfsCollection *collection = tree->collection;
 
-    if (!check_not_hidden(server->mountpoint, rfs_index_folder_folder(collection->index_folder),
+    if (!check_not_hidden(server->mountpoint, rfs_index_folder_path(collection->index_folder),
                           error))
         return false;
     const RfsDiskCache *disk_cache = rfs_index_folder_disk_cache(collection->index_folder);

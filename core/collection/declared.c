@@ -149,7 +149,7 @@ static void begin_laziness(RfsCollection *collection)
     if (rfs_collection_shard(collection, 0)->source->object &&
         !rfs_index_folder_disk_cache(collection->index_folder))
         collection->downloads =
-            rfs_downloads_new(rfs_index_folder_folder(collection->index_folder),
+            rfs_downloads_new(rfs_index_folder_path(collection->index_folder),
                               MIN(KEPT_MEMORIES * options->memory, options->cache_size));
     collection->deferral = rfs_deferral_new(context, collection->shards, open_shard, collection);
 }

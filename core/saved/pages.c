@@ -19,7 +19,7 @@ static bool is_shared(const char *folder)
     return rfs_is_url(folder) || g_file_test(manifest, G_FILE_TEST_EXISTS);
 }
 
-char *rfs_index_folder_path(const RfsOptions *options)
+char *rfs_choose_index_folder(const RfsOptions *options)
 {
     if (options->publish)
         return g_canonicalize_filename(options->publish, NULL);
@@ -40,7 +40,7 @@ RfsIndexFolder *rfs_index_folder_new(RfsSourcePool *pool)
         index_folder->shared =
             rfs_is_url(folder) ? g_strndup(folder, strlen(folder) - g_str_has_suffix(folder, "/"))
                                : g_canonicalize_filename(folder, NULL);
-    index_folder->path = rfs_index_folder_path(&context->options);
+    index_folder->path = rfs_choose_index_folder(&context->options);
     index_folder->unsaved_fd = memfd_create("recordfs-unsaved-index", MFD_CLOEXEC);
     index_folder->unsaved_size = 1; /* offset 0 means "in the folder" */
     if (context->options.cache_dir && context->options.no_verify)
@@ -81,7 +81,7 @@ bool rfs_index_folder_check(const RfsIndexFolder *index_folder, GError **error)
                     "%s holds no index; upload there what recordfs index --publish makes", start);
 }
 
-const char *rfs_index_folder_folder(const RfsIndexFolder *index_folder)
+const char *rfs_index_folder_path(const RfsIndexFolder *index_folder)
 {
     return index_folder->path;
 }

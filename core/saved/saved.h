@@ -25,7 +25,7 @@ bool rfs_is_saved_file_name(const char *name);
 
 /* The index folder that is written. It is the default one if --index-dir is a URL or is published.
  */
-char *rfs_index_folder_path(const RfsOptions *options);
+char *rfs_choose_index_folder(const RfsOptions *options);
 
 RfsIndexFolder *rfs_index_folder_new(RfsSourcePool *pool);
 void rfs_index_folder_free(RfsIndexFolder *index_folder);
@@ -33,7 +33,7 @@ void rfs_index_folder_free(RfsIndexFolder *index_folder);
 /* Lists a remote index folder. Call it before any use. */
 RFS_MUST_USE bool rfs_index_folder_check(const RfsIndexFolder *index_folder, GError **error);
 
-const char *rfs_index_folder_folder(const RfsIndexFolder *index_folder);
+const char *rfs_index_folder_path(const RfsIndexFolder *index_folder);
 bool rfs_index_folder_has_unsaved(const RfsIndexFolder *index_folder);
 
 /* NULL unless the options ask for one. */

@@ -68,7 +68,7 @@ static RfsBlock *load_rendering(void *data, GError **error)
     RfsRendering rendering;
     RfsBlock *block = NULL;
 
-    segments.spool.folder = rfs_index_folder_folder(collection->index_folder);
+    segments.spool.folder = rfs_index_folder_path(collection->index_folder);
     if (request->render(request->data, &segments, error) && finish(&segments, &rendering, error))
         block = keep(collection->context, rendering, error);
     if (!block && segments.spool.drained)

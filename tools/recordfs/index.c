@@ -109,7 +109,7 @@ static Status report(const RfsCollection *collection)
     rfs_put_quantity(g_string_append(text, " in "), shard_count, "shard");
     g_message("%s: %" PRIu64 " indexed now, %" PRIu64 " already; %s %s", text->str, scanned,
               shard_count - scanned, is_unsaved ? "NOT saved in" : "saved in",
-              rfs_index_folder_folder(collection->index_folder));
+              rfs_index_folder_path(collection->index_folder));
     return is_unsaved && collection->context->options.publish ? STATUS_FAILED : STATUS_DONE;
 }
 
@@ -141,7 +141,7 @@ static Status index_sources(Arguments *arguments)
 static Status prune(const Arguments *arguments)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *folder = rfs_index_folder_path(&arguments->options);
+    g_autofree char *folder = rfs_choose_index_folder(&arguments->options);
     RfsPruned pruned = {0};
 
     if (!rfs_prune(folder, arguments->prune_days, &pruned, &error))
