@@ -196,6 +196,9 @@ def test_indexes_and_slices_are_those_of_a_list(numbered):
             numbered[wrong]
     with pytest.raises(TypeError):
         numbered[1.0]
+    for mask in ([True, False], numpy.arange(3000) > 5):
+        with pytest.raises(TypeError, match="flatnonzero"):
+            numbered.batch(mask)
 
 
 def test_records_of_very_different_sizes(data, opened):

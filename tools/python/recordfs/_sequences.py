@@ -13,6 +13,11 @@ U = TypeVar("U")
 ITERATION_BATCH = 64
 
 
+def _is_truth_value(index: object) -> bool:
+    """Those of Python, NumPy and PyTorch would pass for the positions 0 and 1."""
+    return type(index) is not int and "bool" in str(getattr(index, "dtype", type(index)))
+
+
 class Records(Sequence[T]):
     """A sequence that is quickest to read in batches. It is a map-style data set for PyTorch."""
 
@@ -24,10 +29,14 @@ class Records(Sequence[T]):
         return _Slice(self, positions)
 
     def _positions(self, indexes: Iterable[int]) -> list[int]:
-        count = len(self)
-        positions = list(map(operator.index, indexes))
-        if not positions:
-            return positions
+        count, given = len(self), list(indexes)
+        if not given:
+            return []
+        if _is_truth_value(given[0]):
+            raise TypeError(
+                "positions cannot be booleans; for a mask, give numpy.flatnonzero(mask)"
+            )
+        positions = list(map(operator.index, given))
         lowest, highest = min(positions), max(positions)
         if lowest < -count or highest >= count:
             wrong = highest if highest >= count else lowest
