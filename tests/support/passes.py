@@ -36,9 +36,10 @@ def best_of_three(test):
 
 
 def check_groups_loaded(mounted, count):
-    """A group is counted just after its last records can be read."""
+    """A group is counted just after its last records can be read. It is counted again if its first
+    records were evicted before the reader came to them."""
     wait_until(lambda: mounted.stats()["groups_loaded"] >= count)
-    assert mounted.stats()["groups_loaded"] == count
+    check_bound(mounted.stats()["groups_loaded"], count + 1)
 
 
 def size_of(folder):
