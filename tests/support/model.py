@@ -1,6 +1,7 @@
 """Views as plain lists, written from docs/paths.md and docs/shuffle.md."""
 
 import collections
+import functools
 import itertools
 import re
 from fractions import Fraction
@@ -10,6 +11,7 @@ from support.shards import as_bytes, crc32c
 MASK = 2**64 - 1
 
 
+@functools.lru_cache(2**14)  # the rounds of one shuffle have few inputs
 def mix(x):
     x = (x + 0x9E3779B97F4A7C15) & MASK
     x = ((x ^ x >> 30) * 0xBF58476D1CE4E5B9) & MASK

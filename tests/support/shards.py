@@ -1,6 +1,7 @@
 """Writing shards and Examples, with none of the code under test."""
 
 import ctypes
+import functools
 import gzip
 import os
 import random
@@ -23,12 +24,13 @@ def masked_crc(data):
     return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
 
 
+@functools.lru_cache(2**16)
 def header(length):
     return struct.pack("<Q", length) + masked_crc(struct.pack("<Q", length))
 
 
 def frames(payloads):
-    return b"".join(header(len(payload)) + payload + masked_crc(payload) for payload in payloads)
+    return b"".join([part for p in payloads for part in (header(len(p)), p, masked_crc(p))])
 
 
 def unframe(data):
@@ -99,6 +101,7 @@ def noise(count, size, seed=0):
     ]
 
 
+@functools.lru_cache(2**16)
 def varint(value):
     value &= 2**64 - 1
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
