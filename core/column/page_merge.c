@@ -26,14 +26,23 @@ static bool merge_page(void *data, size_t index, GError **error)
            rfs_fail_malformed(error, &shard->index);
 }
 
+static const RfsShard *first_with_pages(const GPtrArray *shards)
+{
+    for (unsigned i = 0; i < shards->len; i++)
+        if (((const RfsShard *)shards->pdata[i])->has_examples)
+            return shards->pdata[i];
+    return NULL;
+}
+
 bool rfs_merge_pages(const RfsContext *context, const GPtrArray *shards, const RfsPageMerge *merge,
                      GError **error)
 {
-    if (!shards->len)
+    const RfsShard *first = first_with_pages(shards);
+
+    if (!first)
         return true;
 
-    const RfsShard *first = shards->pdata[0];
-    RfsIndexFolder *index_folder = rfs_shard_root(first)->index.index_folder;
+    RfsIndexFolder *index_folder = first->index.index_folder;
     g_autoptr(GString) text = g_string_new(merge->what);
     rfs_put_sized(text, merge->key);
     rfs_put_digest(text, &first->decoder->lessons);
@@ -42,8 +51,7 @@ bool rfs_merge_pages(const RfsContext *context, const GPtrArray *shards, const R
     RfsDigest name = rfs_digest(rfs_bytes_of_string(text));
     RfsBytes known = rfs_manifest_find(index_folder, name);
     if (known.data)
-        return merge->add(merge->data, known) ||
-               rfs_fail_malformed(error, &rfs_shard_root(first)->index);
+        return merge->add(merge->data, known) || rfs_fail_malformed(error, &first->index);
 
     Merging merging = {shards, merge};
     g_mutex_init(&merging.lock);

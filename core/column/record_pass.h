@@ -16,7 +16,7 @@ typedef struct {
 RFS_MUST_USE bool rfs_pass_over_records(RfsShard *shard, RfsRecordPass pass, RfsProgress *progress,
                                         GError **error);
 
-/* Sets `count`, and the sizes that suit records like those of this shard. */
+/* Sets `count`, and the sizes that suit records like those of this shard, which is open. */
 RfsMapReduce rfs_ranges_like(const RfsShard *shard, uint64_t count);
 
 /* Says whether it has seen enough. */

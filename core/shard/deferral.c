@@ -1,8 +1,13 @@
 #include "shard/deferral.h"
 
+#ifdef RFS_SANITIZED
+#include <sanitizer/asan_interface.h>
+#endif
+
 /* The threads are not those of the context's pool, since all of those may be waiting for a shard.
  */
 struct RfsDeferral {
+    const GPtrArray *shards;
     RfsShardOpener open;
     void *data;
     GThreadPool *threads;
@@ -21,12 +26,26 @@ static bool is_stopping(void *deferral)
     return ((RfsDeferral *)deferral)->is_stopping;
 }
 
+/* Touching a shard too early is a race that seldom shows. The address sanitizer sees each time. */
+static void guard_unopened(RfsShard *shard, bool is_guarded)
+{
+#ifdef RFS_SANITIZED
+    size_t size = offsetof(RfsShard, cost.prefetch) - offsetof(RfsShard, info);
+
+    if (is_guarded)
+        ASAN_POISON_MEMORY_REGION(&shard->info, size);
+    else
+        ASAN_UNPOISON_MEMORY_REGION(&shard->info, size);
+#endif
+}
+
 static void open_shard(void *task, void *data)
 {
     RfsDeferral *deferral = data;
     RfsShard *shard = task;
     GError *failure = NULL;
 
+    guard_unopened(shard, false);
     rfs_cancel_set(&deferral->cancel);
     bool is_open = rfs_keep_going(&failure) &&
                    deferral->open(deferral->data, shard, &deferral->progress, &failure);
@@ -52,6 +71,7 @@ RfsDeferral *rfs_deferral_new(RfsContext *context, const GPtrArray *shards, RfsS
     unsigned thread_count = rfs_context_scanners(context);
 
     *deferral = (RfsDeferral){
+        shards,
         open,
         data,
         g_thread_pool_new(open_shard, deferral, (int)thread_count, false, NULL),
@@ -66,6 +86,7 @@ RfsDeferral *rfs_deferral_new(RfsContext *context, const GPtrArray *shards, RfsS
 
         shard->deferral = deferral;
         shard->state = RFS_SHARD_DEFERRED;
+        guard_unopened(shard, !shard->info);
     }
     return deferral;
 }
@@ -74,6 +95,8 @@ void rfs_deferral_free(RfsDeferral *deferral)
 {
     deferral->is_stopping = true;
     g_thread_pool_free(deferral->threads, false, true);
+    for (unsigned i = 0; i < deferral->shards->len; i++)
+        guard_unopened(deferral->shards->pdata[i], false);
     g_cond_clear(&deferral->ended);
     g_mutex_clear(&deferral->lock);
     g_free(deferral);

@@ -10,7 +10,7 @@
  * other error, the next reader tries again. */
 typedef bool (*RfsShardOpener)(void *data, RfsShard *shard, RfsProgress *progress, GError **error);
 
-/* Defers all of `shards`, which no other thread uses yet. */
+/* Defers all of `shards`, which are borrowed, and which no other thread uses yet. */
 RfsDeferral *rfs_deferral_new(RfsContext *context, const GPtrArray *shards, RfsShardOpener open,
                               void *data);
 

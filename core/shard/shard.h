@@ -58,24 +58,26 @@ struct RfsShard { /* NOLINT(clang-analyzer-optin.performance.Padding): it reads 
     uint64_t size;     /* inflated; only a guess if it is compressed and was declared */
     bool has_examples; /* or whatever else its decoder reads */
 
-    /* A shard that was declared has neither of these until it is open. */
-    const RfsShardInfo *info;
-    RfsSaved index;
-
     const RfsDecoder *decoder;
     const RfsScanListener *listener;
+    unsigned lead;
+    const char *side_folder;
+    uint64_t cache_owner;
+    RfsDiskCache *disk_cache; /* NULL if there is none, or the shard is as quick to read */
+    RfsLane lane;             /* of the tasks that read it ahead */
+
+    /* Opening a declared shard writes the fields from here up to `cost.prefetch`, with no lock.
+     * Touch none of them before the shard is open. */
+    const RfsShardInfo *info;
+    RfsShardInfo loaded_info; /* private */
+    RfsSaved index;
     uint64_t spare_label_key; /* as in the info, for RFS_SECTION_SPARE_CELLS */
     bool is_verified;         /* the pass that built the index checked payloads */
     uint64_t most_records;
     bool is_growing;
-    unsigned lead;
-    const char *side_folder;
-    bool was_scanned; /* by this process */
-    uint64_t cache_owner;
-    RfsDiskCache *disk_cache; /* NULL if there is none, or the shard is as quick to read */
-    RfsCost cost;
+    bool was_scanned;        /* by this process */
     uint64_t longest_run_up; /* as far as a few samples show */
-    RfsLane lane;            /* of the tasks that read it ahead */
+    RfsCost cost;
 
     /* For a derived shard, which has the source and the number of its parent. */
     RfsShard *parent;
@@ -85,7 +87,6 @@ struct RfsShard { /* NOLINT(clang-analyzer-optin.performance.Padding): it reads 
     _Atomic RfsShardState state;
     GError *failure; /* of the last try to open it; the deferral guards it */
 
-    RfsShardInfo loaded_info;   /* private */
     RfsShard *_Atomic stand_in; /* private */
 };
 

@@ -1,6 +1,7 @@
 #include "summary/totals.h"
 
 #include "column/record_pass.h"
+#include "shard/deferral.h"
 #include "view/walk.h"
 
 /* A record's values are not listed if they are more than this, or once its range has listed this
@@ -151,12 +152,22 @@ static bool reduce_records(void *data, RfsRange places, RfsBytes mapped, GError 
 
 bool rfs_add_up(RfsViewTotals *totals, const RfsContents *contents, GError **error)
 {
-    const RfsCollection *collection = contents->view->collection;
-    const RfsShard *typical = rfs_collection_shard_of(collection, collection->count / 2);
-    RfsMapReduce pass = rfs_ranges_like(typical, contents->ascending->count);
+    RfsView *view = contents->view;
+    const RfsCollection *collection = view->collection;
+    uint64_t middle = view->count / 2;
 
     totals->contents = contents;
     totals->keys = g_new0(RfsKeySummary, collection->schema->key_count);
+    if (!view->count)
+        return true;
+    if (!rfs_view_map(view, NULL, &middle, 1, error))
+        return false;
+
+    RfsShard *typical = rfs_collection_shard_of(collection, middle);
+    if (!rfs_shard_open(typical, error))
+        return false;
+
+    RfsMapReduce pass = rfs_ranges_like(typical, contents->ascending->count);
     pass.map = map_records;
     pass.reduce = reduce_records;
     pass.data = totals;

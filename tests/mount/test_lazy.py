@@ -142,6 +142,13 @@ def test_steps_index_only_the_shards_of_their_episodes(data, index_dir):
     assert shards_indexed(write_robots(data), "range-7..9/window-2/all.tar", index_dir) == 2
 
 
+@pytest.mark.parametrize(
+    ("view", "count"), [("take-2", 2), ("take-1/skip-1", 0), ("take-1/skip-1/steps", 0)]
+)
+def test_a_summary_needs_no_shard_beyond_its_view(data, view, count):
+    assert json.loads(cat(write_robots(data), f"{view}/summary.json", "--lazy"))["count"] == count
+
+
 def test_the_meaning_comes_from_the_metadata(data):
     write_photos(data)
     for mode in ["--lazy", "--scan"]:
