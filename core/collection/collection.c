@@ -50,7 +50,6 @@ static void free_sources(RfsCollection *collection)
 {
     g_clear_pointer(&collection->discoveries, g_array_unref);
     g_clear_pointer(&collection->downloads, rfs_downloads_free);
-    g_clear_pointer(&collection->bounds, rfs_stats_free);
     g_clear_pointer(&collection->sets, g_ptr_array_unref);
     g_free(collection->split_names);
     g_free(collection->folder);
@@ -72,6 +71,7 @@ void rfs_collection_free(RfsCollection *collection)
     g_ptr_array_unref(collection->shards);
     if (collection->kind)
         collection->kind->free_state(collection->state);
+    g_clear_pointer(&collection->bounds, rfs_stats_free);
     g_clear_pointer(&collection->decoder, rfs_decoder_free);
     g_free(collection->first_records);
     g_array_unref(collection->splits);

@@ -16,7 +16,8 @@ typedef struct RfsCollection RfsCollection;
 /* What a derived collection knows, and its records do not show. A join needs only the last. */
 typedef struct {
     GPtrArray *(*expected_keys)(const RfsCollection *derived); /* RfsKeyStats, if it is empty */
-    void (*inherit_meaning)(RfsCollection *derived);           /* into its new schema */
+    RfsStats *(*bounds)(const RfsCollection *derived, const RfsStats *seen); /* if its parent has */
+    void (*inherit_meaning)(RfsCollection *derived); /* into its new schema */
     GDestroyNotify free_state;
 } RfsDerivedKind;
 
@@ -42,7 +43,7 @@ struct RfsCollection {
     GPtrArray *sets;         /* of RfsValueSet */
 
     /* See declared.h. The totals of a lazy collection count no damage. */
-    RfsStats *bounds; /* NULL unless it is declared */
+    RfsStats *bounds; /* NULL unless it is declared, or is cut from one that is */
     bool is_lazy;
     bool are_bytes_a_guess;
     _Atomic bool has_closed_classes; /* so a shard with another label is not as declared */

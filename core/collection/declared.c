@@ -270,15 +270,18 @@ RfsCollectedStats rfs_collection_stats(RfsCollection *collection, GError **error
         collection->is_lazy ? (RfsCollectedStats){rfs_stats_new(), true}
                             : rfs_collect_stats(collection->context, collection->shards, error);
 
-    if (!collected.stats || !collection->bounds)
+    if (!collected.stats)
         return collected;
-
-    g_autofree char *breach =
-        collection->is_lazy ? NULL : rfs_find_breach(collection->bounds, collected.stats, sound);
-    if (breach)
-        g_clear_pointer(&collection->bounds, rfs_stats_free);
-    else
-        rfs_impose_bounds(collected.stats, !collection->is_lazy, collection->bounds, sound);
+    if (rfs_collection_is_cut(collection) && collection->parent->bounds) {
+        collection->bounds = collection->kind->bounds(collection, collected.stats);
+    } else if (collection->bounds && !collection->is_lazy) {
+        g_autofree char *breach = rfs_find_breach(collection->bounds, collected.stats, sound);
+        if (breach)
+            g_clear_pointer(&collection->bounds, rfs_stats_free);
+    }
+    if (collection->bounds)
+        rfs_impose_bounds(collected.stats, !rfs_collection_root(collection)->is_lazy,
+                          collection->bounds, sound);
     return collected;
 }
 

@@ -77,12 +77,13 @@ static bool mark_one_hot_label(RfsCollection *collection, GError **error)
 {
     const char *given = collection->context->options.label_key;
     const char *const *names = given ? (const char *[]){given, NULL} : rfs_usual_label_keys;
+    bool is_lazy = rfs_collection_root(collection)->is_lazy;
 
     for (; *names; names++) {
         RfsKey *key = rfs_schema_find_text(collection->schema, rfs_bytes_of_text(*names));
         RfsHotness hotness;
 
-        if (!key || !(given || (!collection->is_lazy && rfs_may_have_image(collection->schema))))
+        if (!key || !(given || (!is_lazy && rfs_may_have_image(collection->schema))))
             continue;
         if (!rfs_find_hotness(collection, key, &hotness, error))
             return false;
@@ -142,6 +143,16 @@ static RfsNamesFiles names_files(const RfsCollection *collection, const GPtrArra
     return (RfsNamesFiles){collection->pool, paths, collection->context->options.class_names};
 }
 
+/* The steps of a lazy collection are those of some shards. Classes that only they tell would have
+ * other ids on another rank. */
+static bool would_number_a_part(const RfsCollection *collection, const RfsKey *label,
+                                const GPtrArray *names_paths)
+{
+    return collection->parent && rfs_collection_root(collection)->is_lazy && !label->is_one_hot &&
+           !label->purpose.class_count &&
+           !(names_paths->len && rfs_key_kind(label) == RFS_KIND_INT64);
+}
+
 static bool find_boxes(RfsCollection *collection, GError **error)
 {
     g_autoptr(GPtrArray) shards = rfs_surveyed_shards(collection);
@@ -156,7 +167,8 @@ static bool find_boxes(RfsCollection *collection, GError **error)
     if (!rfs_boxes_name(collection->boxes, names_files(collection, paths), &collection->notes,
                         error))
         return false;
-    if (!shards->len && !collection->boxes->categories->len) {
+    if ((!shards->len && !collection->boxes->categories->len) ||
+        would_number_a_part(collection, collection->boxes->label, paths)) {
         g_clear_pointer(&collection->boxes, rfs_boxes_free);
         collection->why_no_boxes = g_strdup("the labels of the boxes" NOT_DECLARED);
     }
@@ -213,7 +225,7 @@ static bool find_classes(RfsCollection *collection, GError **error)
         return true;
 
     g_autoptr(GPtrArray) paths = find_names_files(collection, schema->label);
-    if (is_mere_number(collection, paths))
+    if (is_mere_number(collection, paths) || would_number_a_part(collection, schema->label, paths))
         return true;
 
     RfsLabelSet *labels = find_labels(collection, names_files(collection, paths), error);

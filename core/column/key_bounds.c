@@ -160,6 +160,7 @@ void rfs_impose_bounds(RfsStats *stats, bool is_counted, const RfsStats *bounds,
         key->was_counted = is_counted;
         key->counted =
             (RfsKeyCounts){seen.records, MIN(seen.min_count, seen.max_count), seen.max_count};
-        keep_content(key, &seen);
+        if (is_counted)
+            keep_content(key, &seen);
     }
 }

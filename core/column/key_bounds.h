@@ -16,7 +16,7 @@ RfsStats *rfs_bounds_like(const RfsStats *seen, uint64_t record_count);
 /* How some sound records break the bounds, as "has ...". NULL if they do not. */
 char *rfs_find_breach(const RfsStats *bounds, const RfsStats *seen, uint64_t record_count);
 
-/* Makes `stats` those of `record_count` records within the bounds. It must be within them already,
- * or else be empty and not `is_counted`. */
+/* Makes `stats` those of `record_count` records within the bounds, which it must be within already.
+ * It `is_counted` if it comes from all shards. Keys with no bounds stay as they are. */
 void rfs_impose_bounds(RfsStats *stats, bool is_counted, const RfsStats *bounds,
                        uint64_t record_count);

@@ -1,6 +1,7 @@
 #include "derived/cut.h"
 
 #include "base/bytes_table.h"
+#include "column/key_bounds.h"
 #include "derived/episodes.h"
 #include "derived/event_history.h"
 #include "derived/events.h"
@@ -163,4 +164,45 @@ GPtrArray *rfs_cutter_expected_keys(const RfsCutter *cutter)
         expect_key(keys, cutter->pad_key, RFS_KIND_INT64, cutter->cut.window);
     g_ptr_array_sort(keys, compare_keys);
     return keys;
+}
+
+/* The sizes of a step that the episodes' bounds do not spell out are the same in all steps, so the
+ * steps that were `seen` tell them. */
+static void divide_bound(RfsKeyStats *bound, RfsDivision division, const RfsKeyStats *seen,
+                         uint64_t step_count)
+{
+    bool is_open = division == RFS_DIVISION_RAGGED || division == RFS_DIVISION_EVEN;
+
+    bound->min_count = is_open ? 0 : seen->min_count;
+    bound->max_count = is_open ? RFS_ANY_COUNT : seen->max_count;
+    bound->max_bytes_count = bound->max_bytes_count ? bound->max_count : 0;
+    bound->may_lack = is_open || seen->filled < step_count;
+    if (division == RFS_DIVISION_VALUE_ROWS)
+        bound->values = (RfsValueStats){1, 1, seen->values.min_size, seen->values.max_size, true};
+}
+
+RfsStats *rfs_cutter_bounds(const RfsCutter *cutter, const RfsStats *seen, uint64_t step_count)
+{
+    RfsStats *bounds = rfs_stats_new();
+
+    for (unsigned i = 0; step_count && i < cutter->tracks->len; i++) {
+        const RfsTrack *track = &g_array_index(cutter->tracks, RfsTrack, i);
+        const RfsKey *from = track->from;
+        const RfsKeyStats *whole =
+            rfs_stats_find(cutter->episodes->bounds, from->stats.key, from->stats.is_sequence);
+        const RfsKeyStats *in_steps = rfs_stats_find(seen, track->key, track->is_sequence);
+        bool is_guessed = from->stats.is_sequence || (from->typing && !from->typing->origin &&
+                                                      rfs_key_kind(from) == RFS_KIND_BYTES);
+
+        if (!whole || (track->division && (is_guessed || !in_steps)))
+            continue;
+
+        RfsKeyStats *bound = rfs_stats_entry(bounds, track->key, track->is_sequence);
+        RfsBytes key = bound->key;
+        *bound = *whole;
+        bound->key = key;
+        if (track->division)
+            divide_bound(bound, track->division, in_steps, step_count);
+    }
+    return bounds;
 }

@@ -96,10 +96,15 @@ static GPtrArray *expected_keys(const RfsCollection *steps)
     return rfs_cutter_expected_keys(steps->state);
 }
 
+static RfsStats *bounds(const RfsCollection *steps, const RfsStats *seen)
+{
+    return rfs_cutter_bounds(steps->state, seen, steps->count - steps->damaged_count);
+}
+
 RfsCollection *rfs_collection_cut(const RfsCollection *episodes, const GPtrArray *shards,
                                   RfsCut cut, GError **error)
 {
-    static const RfsDerivedKind kind = {expected_keys, inherit_meaning,
+    static const RfsDerivedKind kind = {expected_keys, bounds, inherit_meaning,
                                         (GDestroyNotify)rfs_cutter_free};
     RfsCutter *cutter = rfs_cutter_new(episodes, cut, error);
 

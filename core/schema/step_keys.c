@@ -166,12 +166,6 @@ static bool cut_type(RfsType *type, const RfsSchema *schema, const RfsKey *key, 
     return cut_first_dim(type, schema, &key->typing->form, window);
 }
 
-/* Whether a declared key can have any number of values in a step. */
-static bool has_open_steps(const RfsKey *key, RfsDivision division)
-{
-    return division == RFS_DIVISION_RAGGED || (division == RFS_DIVISION_EVEN && key->is_list);
-}
-
 void rfs_key_inherit(const RfsSchema *schema, RfsKey *key, const RfsSchema *parent,
                      const RfsKey *from, uint64_t window)
 {
@@ -183,7 +177,6 @@ void rfs_key_inherit(const RfsSchema *schema, RfsKey *key, const RfsSchema *pare
     key->is_list |=
         division ? window && division != RFS_DIVISION_VALUE_ROWS && division != RFS_DIVISION_ENTRIES
                  : from->is_list;
-    key->is_list |= from->stats.is_declared && has_open_steps(from, division);
     if (!from->typing)
         return;
 

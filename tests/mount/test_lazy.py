@@ -12,12 +12,14 @@ from support.declared import (
     PHOTO_FEATURES,
     TEXT,
     blobs,
+    class_label,
     photo,
     shard_name,
     write_declared,
     write_photos,
     write_robots,
 )
+from support.episodes import IMAGE
 from support.observing import observe
 from support.passes import side_by_side
 from support.program import (
@@ -38,10 +40,11 @@ from support.shards import (
     frames,
     labelled_images,
     pieces,
+    png,
     write,
     write_shard,
 )
-from support.tensors import parse_npy, tfds_tensor
+from support.tensors import parse_npy, tfds_dict, tfds_sequence, tfds_tensor
 
 NAMES = [
     *("", "all.tfrecord", "all.idx", "all.jsonl", "all.tar", "all.csv", "all.parquet"),
@@ -160,6 +163,52 @@ def test_the_meaning_comes_from_the_metadata(data):
     assert lazy["features"][-1]["lengths"] == {"min": None, "max": None}
     assert scanned["features"][-1]["lengths"] == {"min": 1, "max": 3}
     assert "int64[0..]" in run("info", "--lazy", data).stdout.decode()
+
+
+def write_uneven_episodes(data, kind):
+    """Each shard by itself suggests other shapes, texts and classes."""
+    steps = tfds_dict(image=IMAGE, label=kind, hits=tfds_sequence(tfds_tensor("int64")))
+    features = {"tokens": tfds_tensor("int32", -1), "note": TEXT, "steps": tfds_sequence(steps)}
+
+    def episode(width, note, label):
+        return example(
+            {
+                "tokens": [7] * width,
+                "note": note,
+                "steps/image": [png(1), png(2)],
+                "steps/label": [label, label],
+                "steps/hits/ragged_flat_values": [5] * 2 * width,
+                "steps/hits/ragged_row_lengths_0": [width, width],
+            }
+        )
+
+    labels = ["cat", "dog"] if kind == TEXT else [0, 2]
+    shards = [[episode(1, b"text", labels[0])], [episode(2, b"\xff", labels[1])]]
+    return write_declared(data, features, train=shards)
+
+
+@pytest.mark.parametrize("cut", ["steps", "window-2", "window-2/steps"])
+def test_the_steps_of_each_shard_have_the_declared_shapes(data, cut):
+    write_uneven_episodes(data, class_label(3))
+
+    def shapes(view, mode):
+        described = json.loads(cat(data, f"{view}/{cut}/tfds/features.json", mode))
+        return described, ls(data, f"{view}/{cut}/arrays", mode)
+
+    expected = shapes("take-2", "--scan")
+    assert shapes("shard-0", "--lazy") == shapes("shard-1", "--lazy") == expected
+    assert shapes("shard-0", "--scan") == expected
+    assert "tokens.npy" not in expected[1]
+
+
+def test_the_steps_of_some_shards_number_no_classes_by_themselves(data, tmp_path):
+    write_uneven_episodes(data, TEXT)
+    label = "--label=steps/label"
+    assert ls(data, "shard-1/steps/classes", "--scan", label) == ["cat", "dog"]
+    assert "classes" not in ls(data, "shard-1/steps", "--lazy", label)
+
+    declared = write_uneven_episodes(tmp_path / "declared", class_label(3))
+    assert ls(declared, "shard-1/steps/classes", "--lazy", label) == ["0", "1", "2"]
 
 
 def test_lists_past_1000_values_sort_by_name(data):
