@@ -287,8 +287,8 @@ static bool move_cursor(RfsColumn *column, const RfsRecord *record, RfsColumnCur
     if (cursor->is_bundled)
         cursor->page = rfs_bundle_page(bundled, column->index_in_bundle, record->number,
                                        &cursor->place, error);
-    else if (rfs_saved_find(own, section, record->number, &cursor->place, error))
-        cursor->page = rfs_saved_page(own, cursor->place.index, error);
+    else
+        cursor->page = rfs_saved_page_at(own, section, record->number, &cursor->place, error);
     return cursor->page;
 }
 

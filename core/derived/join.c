@@ -172,9 +172,7 @@ static bool count_matches(RfsShard *shard, Matches *matches, GError **error)
 
     for (size_t number = 0, size = MATCHES_PAGE_SIZE; size == MATCHES_PAGE_SIZE; number++) {
         g_autoptr(RfsBlock) page =
-            rfs_saved_find(&shard->index, RFS_SECTION_MATCHES, number, &place, error)
-                ? rfs_saved_page(&shard->index, place.index, error)
-                : NULL;
+            rfs_saved_page_at(&shard->index, RFS_SECTION_MATCHES, number, &place, error);
 
         if (!page)
             return false;

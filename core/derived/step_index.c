@@ -81,9 +81,7 @@ bool rfs_steps_of_episode(RfsShard *shard, uint64_t episode, RfsRange *steps, GE
 {
     RfsPagePlace place;
     g_autoptr(RfsBlock) page =
-        rfs_saved_find(&shard->index, RFS_SECTION_FIRST_STEPS, episode, &place, error)
-            ? rfs_saved_page(&shard->index, place.index, error)
-            : NULL;
+        rfs_saved_page_at(&shard->index, RFS_SECTION_FIRST_STEPS, episode, &place, error);
 
     if (!page)
         return false;

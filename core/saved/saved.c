@@ -239,6 +239,14 @@ RfsBlock *rfs_saved_page(RfsSaved *saved, uint32_t index, GError **error)
                          &(Request){.saved = saved, .index = index}, error);
 }
 
+RfsBlock *rfs_saved_page_at(RfsSaved *saved, unsigned section, uint64_t at, RfsPagePlace *place,
+                            GError **error)
+{
+    return rfs_saved_find(saved, section, at, place, error)
+               ? rfs_saved_page(saved, place->index, error)
+               : NULL;
+}
+
 RfsBlock *rfs_saved_only_page(RfsSaved *saved, unsigned section, GError **error)
 {
     RfsPagePlace place;

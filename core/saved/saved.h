@@ -93,6 +93,10 @@ RFS_MUST_USE bool rfs_saved_find(RfsSaved *saved, unsigned section, uint64_t at,
                                  RfsPagePlace *place, GError **error);
 RfsBlock *rfs_saved_page(RfsSaved *saved, uint32_t index, GError **error);
 
+/* Does both. */
+RfsBlock *rfs_saved_page_at(RfsSaved *saved, unsigned section, uint64_t at, RfsPagePlace *place,
+                            GError **error);
+
 /* Reads the page of a section that has just one page. It bypasses the cache. */
 RfsBlock *rfs_saved_only_page(RfsSaved *saved, unsigned section, GError **error);
 

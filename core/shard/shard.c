@@ -70,11 +70,11 @@ uint64_t rfs_shard_run_up(RfsShard *shard, uint64_t offset)
     const RfsCodec *codec = rfs_codec(shard->compression);
     RfsPagePlace place;
 
-    if (!codec->run_up ||
-        !rfs_saved_find(&shard->index, RFS_SECTION_SEEK_POINTS, offset, &place, NULL))
+    if (!codec->run_up)
         return 0;
 
-    g_autoptr(RfsBlock) seek_point = rfs_saved_page(&shard->index, place.index, NULL);
+    g_autoptr(RfsBlock) seek_point =
+        rfs_saved_page_at(&shard->index, RFS_SECTION_SEEK_POINTS, offset, &place, NULL);
     return seek_point ? codec->run_up(rfs_block_bytes(seek_point)) : 0;
 }
 

@@ -100,8 +100,8 @@ static bool move_cursor(RfsDictionary *dictionary, RfsDictionaryCursor *cursor, 
     if (cursor->page && row >= cursor->place.first && row < cursor->place.next)
         return true;
     rfs_dictionary_cursor_clear(cursor);
-    return rfs_saved_find(&dictionary->saved, section, row, &cursor->place, error) &&
-           (cursor->page = rfs_saved_page(&dictionary->saved, cursor->place.index, error));
+    cursor->page = rfs_saved_page_at(&dictionary->saved, section, row, &cursor->place, error);
+    return cursor->page;
 }
 
 static bool read_number(RfsDictionary *dictionary, RfsDictionaryCursor *cursor, unsigned section,
