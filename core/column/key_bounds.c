@@ -150,8 +150,12 @@ void rfs_impose_bounds(RfsStats *stats, bool is_counted, const RfsStats *bounds,
 
     for (unsigned i = 0; i < keys->len; i++) {
         const RfsKeyStats *bound = keys->pdata[i];
-        RfsKeyStats *key = rfs_stats_entry(stats, bound->key, bound->is_sequence), seen = *key;
+        RfsKeyStats *key = rfs_stats_entry(stats, bound->key, bound->is_sequence);
 
+        if (!key) /* there are too many, so none is shown */
+            return;
+
+        RfsKeyStats seen = *key;
         *key = *bound;
         key->key = seen.key;
         key->records = key->filled = record_count;

@@ -198,6 +198,9 @@ RfsStats *rfs_cutter_bounds(const RfsCutter *cutter, const RfsStats *seen, uint6
             continue;
 
         RfsKeyStats *bound = rfs_stats_entry(bounds, track->key, track->is_sequence);
+        if (!bound)
+            break;
+
         RfsBytes key = bound->key;
         *bound = *whole;
         bound->key = key;

@@ -211,6 +211,15 @@ def test_the_steps_of_some_shards_number_no_classes_by_themselves(data, tmp_path
     assert ls(declared, "shard-1/steps/classes", "--lazy", label) == ["0", "1", "2"]
 
 
+@pytest.mark.large
+def test_steps_may_take_a_declared_collection_past_the_limit_of_keys(data):
+    values = {f"key{number}": number for number in range(65535)}
+    features = dict.fromkeys(values, tfds_tensor("int64"))
+    features["list"] = tfds_sequence(tfds_tensor("int64"))
+    write_declared(data, features, train=[[example(values | {"list": [1, 2]})]])
+    assert cat(data, "steps/count", "--lazy") == cat(data, "steps/count", "--scan") == b"2\n"
+
+
 def test_lists_past_1000_values_sort_by_name(data):
     features = {"words": tfds_tensor("string", -1)}
     write_declared(data, features, train=[[example({"words": ["a"] * n}) for n in (2, 1001)]])
