@@ -1,7 +1,6 @@
 #include "derived/cut.h"
 
 #include "base/bytes_table.h"
-#include "column/key_bounds.h"
 #include "derived/episodes.h"
 #include "derived/event_history.h"
 #include "derived/events.h"
